@@ -1,0 +1,68 @@
+// Package evidence holds what the doctor records about a server, and nothing else.
+// Every type here is saved in reports, so fields may be added but never renamed or given a new meaning.
+package evidence
+
+import (
+	"strconv"
+	"time"
+)
+
+// Case is everything known about one launch of one server. A verdict depends on nothing outside it.
+type Case struct {
+	OS          string       `json:"os" redact:"-"`
+	Server      Server       `json:"server"`
+	Launch      Launch       `json:"launch"`
+	Facts       Facts        `json:"facts"`
+	Trace       Trace        `json:"trace"`
+	Experiments []Experiment `json:"experiments,omitempty"`
+}
+
+// Experiment is one changed launch and, when the change helped, the unchanged launch that followed it.
+type Experiment struct {
+	// ID is how a cause finds its experiment again. It holds no user data, so it survives redaction.
+	ID      string   `json:"id" redact:"-"`
+	Title   string   `json:"title"`
+	Verdict Verdict  `json:"verdict"`
+	Trial   Outcome  `json:"trial"`
+	Control *Outcome `json:"control,omitempty"`
+	// Next is the changed launch, examined in turn because it failed in a new way.
+	Next *Case `json:"next,omitempty"`
+}
+
+// Verdict is what a trial and its control show together.
+type Verdict string
+
+const (
+	Untried  Verdict = ""
+	Cured    Verdict = "cured"     // the change works, or leads to faults that are all cured in turn
+	Further  Verdict = "further"   // the change gets past this fault, to one that has no cure
+	Flaky    Verdict = "flaky"     // the unchanged launch works too
+	NoBetter Verdict = "no-better" // the change does not help
+)
+
+// Outcome sums up one launch of an experiment.
+type Outcome struct {
+	Works bool   `json:"works"`
+	Stage Stage  `json:"stage"`
+	Tools int    `json:"tools"`
+	Took  Millis `json:"ms"`
+	// Symptom says in one line how it failed.
+	Symptom string `json:"symptom,omitempty"`
+}
+
+// Millis is a duration as it is saved.
+type Millis int64
+
+// Ms converts a duration for saving.
+func Ms(d time.Duration) Millis { return Millis(d.Milliseconds()) }
+
+// Duration converts back.
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// String gives "40ms", "1.2s" or "60s".
+func (m Millis) String() string {
+	if m < 1000 {
+		return strconv.FormatInt(int64(m), 10) + "ms"
+	}
+	return strconv.FormatFloat(float64((m+50)/100)/10, 'f', -1, 64) + "s"
+}

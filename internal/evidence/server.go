@@ -1,0 +1,161 @@
+package evidence
+
+import "slices"
+
+// Server is one entry of a config, as written: variables are not yet expanded.
+type Server struct {
+	Name string `json:"name"`
+	// Key is the entry's place in its file.
+	Key       []string  `json:"key,omitempty"`
+	Line      int       `json:"line,omitempty"`
+	Transport Transport `json:"transport"`
+	// Argv is the command and its arguments, without the proxy in front of a wrapped entry.
+	Argv    []string `json:"argv,omitempty" redact:"args"`
+	Env     []string `json:"env,omitempty" redact:"env"`
+	Cwd     string   `json:"cwd,omitempty"`
+	URL     string   `json:"url,omitempty"`
+	Headers []string `json:"headers,omitempty" redact:"env"`
+	// Proxy is the words of a wrapped entry up to and including "--".
+	Proxy []string `json:"proxy,omitempty"`
+	// Written is the entry's text in the file.
+	Written string `json:"written,omitempty"`
+	// Skip says why the server is not started.
+	Skip     string    `json:"skip,omitempty"`
+	Problems []Problem `json:"problems,omitempty"`
+	Rules    Rules     `json:"rules"`
+}
+
+// Transport is how messages travel.
+type Transport string
+
+const (
+	Stdio Transport = "stdio"
+	HTTP  Transport = "http" // Streamable HTTP
+	SSE   Transport = "sse"  // the older HTTP+SSE
+)
+
+// Config is a file that was read. Its servers are saved apart from it.
+type Config struct {
+	Path        string    `json:"path"`
+	Client      string    `json:"client" redact:"-"`
+	ClientTitle string    `json:"clientTitle" redact:"-"`
+	Problems    []Problem `json:"problems,omitempty"`
+}
+
+// Problem is a fault that reading a config is enough to see.
+type Problem struct {
+	// ID names the problem within its file or entry, so that an edit can ask for its repair.
+	ID   string `json:"id" redact:"-"`
+	Code string `json:"code" redact:"-"`
+	// Fatal means that the client does not start the server, or any server of the file.
+	Fatal   bool   `json:"fatal,omitempty"`
+	Message string `json:"message"`
+	Line    int    `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
+	// Text is the whole offending line.
+	Text string `json:"text,omitempty"`
+	Help string `json:"help,omitempty"`
+	// Repair titles the one possible mend. It is empty when the user has to choose.
+	Repair string `json:"repair,omitempty"`
+}
+
+// Launch is exactly what gets started or connected to.
+type Launch struct {
+	Source Source `json:"source"`
+	// Origin names the recording or log that a launch was taken from.
+	Origin string   `json:"origin,omitempty"`
+	Argv   []string `json:"argv,omitempty" redact:"args"`
+	Env    []string `json:"env,omitempty" redact:"env"`
+	Dir    string   `json:"dir,omitempty"`
+	Spawn  Spawn    `json:"spawn,omitempty"`
+
+	Transport Transport `json:"transport"`
+	URL       string    `json:"url,omitempty"`
+	Headers   []string  `json:"headers,omitempty" redact:"env"`
+}
+
+// Source says how a launch is known.
+type Source string
+
+const (
+	Modelled Source = "modelled" // from the client's rules
+	Recorded Source = "recorded" // by the proxy, or in the client's log
+)
+
+// Spawn is how a client turns a command into a process. The styles differ mostly on Windows.
+type Spawn string
+
+const (
+	SpawnResolved Spawn = ""       // finds the command with PATHEXT and runs batch files through cmd.exe, well quoted
+	SpawnDirect   Spawn = "direct" // starts .exe files only, so npx.cmd is not found
+	SpawnCmd      Spawn = "cmd"    // always through cmd.exe /c
+)
+
+// Rules are the habits of a client that decide whether a server works for it.
+type Rules struct {
+	Client string `json:"client" redact:"-"`
+	Title  string `json:"title" redact:"-"`
+	// ClientName, Offers and Roots shape the initialize request.
+	ClientName string `json:"clientName,omitempty" redact:"-"`
+	Offers     string `json:"offers" redact:"-"`
+	Roots      bool   `json:"roots,omitempty"`
+	// Modern clients speak 2026-07-28. Those that probe send server/discover before anything else.
+	Modern bool `json:"modern,omitempty"`
+	Probes bool `json:"probes,omitempty"`
+	// StartLimit is zero when the client waits for ever. LimitSetting names the entry's field that changes it.
+	StartLimit   Millis   `json:"startLimitMs,omitempty"`
+	LimitSetting string   `json:"limitSetting,omitempty" redact:"-"`
+	Noise        Noise    `json:"noise,omitempty"`
+	EnvPath      PathRule `json:"envPath,omitempty"`
+	HonoursCwd   bool     `json:"honoursCwd,omitempty"`
+	// StderrLimit is how many bytes a server can write before it blocks, when the client never reads them.
+	StderrLimit int `json:"stderrLimit,omitempty"`
+
+	FirstPageOnly bool `json:"firstPageOnly,omitempty"`
+	// DropsBadTools clients lose only the tool with a bad schema; the others lose the whole list.
+	DropsBadTools bool `json:"dropsBadTools,omitempty"`
+	// ToolNames is a pattern that the client demands of every tool name.
+	ToolNames string `json:"toolNames,omitempty" redact:"-"`
+	// ToolNameBudget bounds the length of the server's name and a tool's name together.
+	ToolNameBudget int  `json:"toolNameBudget,omitempty"`
+	MaxTools       int  `json:"maxTools,omitempty"`
+	NeedsTools     bool `json:"needsTools,omitempty"`
+
+	// InstallHint adds to the advice for a launcher that is not installed.
+	InstallHint string `json:"installHint,omitempty" redact:"-"`
+	Unconfirmed []Rule `json:"unconfirmed,omitempty"`
+}
+
+// Doubts reports whether a rule is a guess rather than a known fact.
+func (r Rules) Doubts(rule Rule) bool { return slices.Contains(r.Unconfirmed, rule) }
+
+// Rule names one of a client's habits, to mark it as unconfirmed.
+type Rule string
+
+const (
+	RuleEnvironment Rule = "environment"
+	RuleFolder      Rule = "folder"
+	RuleStartLimit  Rule = "start-limit"
+	RuleProtocol    Rule = "protocol"
+	RuleNoise       Rule = "noise"
+	RuleStderr      Rule = "stderr"
+	RuleTools       Rule = "tools"
+)
+
+// Noise is what a client does about a stdout line that is not JSON-RPC.
+type Noise string
+
+const (
+	NoiseSkipped   Noise = ""
+	NoiseFatal     Noise = "fatal"
+	NoiseFatalLate Noise = "fatal-after-handshake"
+)
+
+// PathRule is what a client does with a PATH in an entry's env.
+type PathRule string
+
+const (
+	PathReplaces PathRule = ""
+	PathAppended PathRule = "appended"
+	PathIgnored  PathRule = "ignored"
+)

@@ -1,0 +1,224 @@
+package evidence
+
+import (
+	"slices"
+	"strconv"
+)
+
+// Stage is a step between reading the config and holding the tools.
+type Stage string
+
+const (
+	StageConfig      Stage = "config"
+	StageSpawn       Stage = "spawn"
+	StageConnect     Stage = "connect"
+	StageInitialize  Stage = "initialize"
+	StageInitialized Stage = "initialized"
+	StageToolsList   Stage = "tools/list"
+	StageReady       Stage = "ready"
+)
+
+// After reports whether s comes later than other.
+func (s Stage) After(other Stage) bool {
+	order := []Stage{StageConfig, StageSpawn, StageConnect, StageInitialize, StageInitialized, StageToolsList, StageReady}
+	return slices.Index(order, s) > slices.Index(order, other)
+}
+
+// Ending is why a conversation ended.
+type Ending string
+
+const (
+	EndReady      Ending = "ready"
+	EndNotStarted Ending = "not-started"
+	EndExited     Ending = "exited"    // the process ended, or the HTTP exchange failed
+	EndRefused    Ending = "refused"   // the reply was an error or unusable
+	EndGarbled    Ending = "garbled"   // the reply was written in a form that no client reads
+	EndTimeout    Ending = "timeout"   // the whole wait passed
+	EndStalled    Ending = "stalled"   // the server took the request and went idle; it may still be slow
+	EndExplained  Ending = "explained" // the doctor stopped waiting because the facts explain the silence
+	EndGaveUp     Ending = "gave-up"   // in a recording: the client left first
+)
+
+// Trace is what happened in one conversation.
+type Trace struct {
+	Stage Stage  `json:"stage"`
+	End   Ending `json:"end,omitempty"`
+	// Took runs from the start to the last page of tools, or to the failure.
+	Took       Millis   `json:"ms"`
+	Timings    []Timing `json:"timings,omitempty"`
+	StartError string   `json:"startError,omitempty"`
+	// Exit is set when the server ended before it was asked to.
+	Exit *Exit `json:"exit,omitempty"`
+
+	Offered string    `json:"offered,omitempty" redact:"-"`
+	Probed  bool      `json:"probed,omitempty"`
+	Hello   *Hello    `json:"hello,omitempty"`
+	Error   *RPCError `json:"error,omitempty"`
+	// Invalid says what is wrong with a reply that is not an error.
+	Invalid string `json:"invalid,omitempty"`
+	// Unasked is a reply to a notification.
+	Unasked string `json:"unasked,omitempty"`
+	Tools   Tools  `json:"tools,omitzero"`
+
+	Stdout      Stdout   `json:"stdout,omitzero"`
+	Stderr      []string `json:"stderr,omitempty"`
+	StderrBytes int      `json:"stderrBytes,omitempty"`
+
+	// Activity is what a silent server was last seen doing.
+	Activity *Activity `json:"activity,omitempty"`
+	Shutdown Shutdown  `json:"shutdown,omitzero"`
+	HTTP     *Exchange `json:"http,omitempty"`
+	Timeline []Event   `json:"timeline,omitempty"`
+}
+
+// Silent reports whether the server was still running and had not answered.
+func (t Trace) Silent() bool {
+	return t.End == EndTimeout || t.End == EndStalled || t.End == EndExplained || t.End == EndGaveUp
+}
+
+// Timing is how long one stage took.
+type Timing struct {
+	Stage Stage  `json:"stage"`
+	Took  Millis `json:"ms"`
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	Code   int    `json:"code"`
+	Signal string `json:"signal,omitempty" redact:"-"`
+}
+
+func (e Exit) String() string {
+	switch {
+	case e.Signal != "":
+		return "signal " + e.Signal
+	case e.Code > 0xffff: // Windows status values are known by their hex form
+		return "status 0x" + strconv.FormatInt(int64(e.Code), 16)
+	}
+	return "status " + strconv.Itoa(e.Code)
+}
+
+// Hello is the server's answer to initialize or server/discover.
+type Hello struct {
+	Protocol     string   `json:"protocol"`
+	Modern       bool     `json:"modern,omitempty"`
+	Name         string   `json:"name,omitempty"`
+	Version      string   `json:"version,omitempty"`
+	Capabilities []string `json:"capabilities,omitempty"`
+}
+
+// RPCError is an error reply. Supported lists the protocol versions that it names.
+type RPCError struct {
+	Code      int      `json:"code"`
+	Message   string   `json:"message"`
+	Supported []string `json:"supported,omitempty"`
+}
+
+// Tools is what tools/list gave, over all its pages.
+type Tools struct {
+	Count     int      `json:"count"`
+	Names     []string `json:"names,omitempty"`
+	Pages     int      `json:"pages,omitempty"`
+	FirstPage int      `json:"firstPage,omitempty"`
+	// Loop says how the paging failed to end.
+	Loop       string      `json:"loop,omitempty"`
+	BadSchemas []ToolFault `json:"badSchemas,omitempty"`
+	BadNames   []ToolFault `json:"badNames,omitempty"`
+}
+
+// ToolFault is one thing wrong with one tool.
+type ToolFault struct {
+	Tool  string `json:"tool"`
+	Fault string `json:"fault"`
+}
+
+// Stdout is whatever the server wrote there that was not a well-formed message.
+type Stdout struct {
+	Noise      []string `json:"noise,omitempty"`
+	NoiseLines int      `json:"noiseLines,omitempty"`
+	// LateNoise is noise after the handshake.
+	LateNoise bool `json:"lateNoise,omitempty"`
+	// Fused is text on the same line as the awaited reply.
+	Fused string `json:"fused,omitempty"`
+	// Unended is the last line, when it has no newline. UnendedReply means that it is the awaited reply.
+	Unended      string `json:"unended,omitempty"`
+	UnendedReply bool   `json:"unendedReply,omitempty"`
+	// Held means that the reply came only when stdin closed, in two launches that closed it at different times.
+	Held     bool     `json:"held,omitempty"`
+	Closed   bool     `json:"closed,omitempty"`
+	Framing  Framing  `json:"framing,omitempty"`
+	Encoding Encoding `json:"encoding,omitempty"`
+}
+
+// Framing is a way to delimit messages other than one to a line.
+type Framing string
+
+const (
+	ContentLength Framing = "content-length"
+	MultiLine     Framing = "multi-line"
+)
+
+// Encoding is a departure from plain UTF-8.
+type Encoding string
+
+const (
+	ByteOrderMark Encoding = "bom"
+	UTF16         Encoding = "utf-16"
+	NotUTF8       Encoding = "not-utf-8"
+)
+
+// Activity is what a process tree is doing.
+type Activity struct {
+	State State `json:"state"`
+	// Input says whether the request was taken from stdin.
+	Input Input `json:"input,omitempty"`
+	// AwaitsInput means that a process with a single thread is blocked reading stdin.
+	AwaitsInput bool `json:"awaitsInput,omitempty"`
+	// Sleeping means that a thread waits for a timer, so the tree will move again by itself.
+	Sleeping  bool      `json:"sleeping,omitempty"`
+	Listening []int     `json:"listening,omitempty"`
+	Processes []Process `json:"processes,omitempty"`
+}
+
+// State is the word shown while the doctor waits.
+type State string
+
+const (
+	Installing State = "installing"
+	Busy       State = "busy"
+	OnNetwork  State = "on the network"
+	Idle       State = "idle"
+)
+
+// Input is empty where the system cannot tell.
+type Input string
+
+const (
+	InputRead   Input = "read"
+	InputUnread Input = "unread"
+)
+
+// Process is one running program.
+type Process struct {
+	PID     int    `json:"pid"`
+	Name    string `json:"name"`
+	Command string `json:"command,omitempty"`
+	// Role is "shell", or the name of a known client.
+	Role string `json:"role,omitempty" redact:"-"`
+}
+
+// Shutdown is how a server behaved when it was asked to end.
+type Shutdown struct {
+	Took        Millis    `json:"ms,omitempty"`
+	IgnoredEOF  bool      `json:"ignoredEof,omitempty"`
+	IgnoredTerm bool      `json:"ignoredTerm,omitempty"`
+	Orphans     []Process `json:"orphans,omitempty"`
+}
+
+// Event is one line of the timeline.
+type Event struct {
+	At Millis `json:"ms"`
+	// From is "client", "server" or "doctor".
+	From string `json:"from" redact:"-"`
+	What string `json:"what"`
+}

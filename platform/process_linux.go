@@ -1,0 +1,142 @@
+package platform
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"mcp-doctor/internal/evidence"
+)
+
+// clockTick is USER_HZ, which is 100 on every architecture that Go supports.
+const clockTick = 10 * time.Millisecond
+
+func sessionAttr() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+func becomeSubreaper() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// numbered lists the entries of a /proc folder that are numbers.
+func numbered(folder string) []int {
+	dir, err := os.Open(folder)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	var numbers []int
+	for _, name := range names {
+		if number, err := strconv.Atoi(name); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
+func processTable() []entry {
+	var table []entry
+	for _, pid := range numbered("/proc") {
+		if e, ok := readProcess(pid); ok {
+			table = append(table, e)
+		}
+	}
+	return table
+}
+
+func readProcess(pid int) (entry, bool) {
+	name, fields := readStat(procPath(pid, "stat"))
+	if len(fields) < 20 {
+		return entry{}, false
+	}
+	number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
+	return entry{
+		pid: pid, name: name, parent: number(1), session: number(3), started: uint64(number(19)),
+		// A process whose first thread has ended also shows as Z, but it has other threads.
+		zombie: fields[0] == "Z" && number(17) <= 1,
+		cpu:    time.Duration(number(11)+number(12)+number(13)+number(14)) * clockTick,
+	}, true
+}
+
+// readStat gives a process's name and the fields after it. The table is read often, so this avoids os.File.
+func readStat(path string) (name string, fields []string) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", nil
+	}
+	defer unix.Close(fd)
+	var buffer [1024]byte
+	n, _ := unix.Read(fd, buffer[:])
+	text := buffer[:max(n, 0)]
+	open, end := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
+	if open < 0 || end < open {
+		return "", nil
+	}
+	return string(text[open+1 : end]), strings.Fields(string(text[end+1:]))
+}
+
+func commandLine(pid int) string {
+	raw, _ := os.ReadFile(procPath(pid, "cmdline"))
+	return strings.TrimSpace(strings.ReplaceAll(string(raw), "\x00", " "))
+}
+
+// unreadBytes works on the writing end of a pipe only on Linux.
+func unreadBytes(pipe *os.File) (unread int, ok bool) {
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return 0, false
+	}
+	_ = raw.Control(func(fd uintptr) {
+		unread, err = unix.IoctlGetInt(int(fd), unix.TIOCINQ)
+		ok = err == nil
+	})
+	return unread, ok
+}
+
+// inspect adds what /proc shows about threads and sockets. Any of it may be unreadable.
+func inspect(members []entry, activity *evidence.Activity) {
+	running, waitsElsewhere := false, false
+	sockets := map[string]bool{}
+	for _, e := range members {
+		threads := numbered(procPath(e.pid, "task"))
+		for _, thread := range threads {
+			task := procPath(e.pid, "task/"+strconv.Itoa(thread))
+			if _, fields := readStat(task + "/stat"); len(fields) > 0 && (fields[0] == "R" || fields[0] == "D") {
+				running = true
+			}
+			wait, _ := os.ReadFile(task + "/wchan")
+			switch {
+			case bytes.Contains(wait, []byte("nanosleep")):
+				activity.Sleeping = true
+			case len(threads) == 1 && bytes.Contains(wait, []byte("pipe")) && readsStdin(task):
+				activity.AwaitsInput = true
+			case bytes.Contains(wait, []byte("schedule_timeout")):
+				waitsElsewhere = true
+			}
+		}
+		for _, inode := range socketInodes(e.pid) {
+			sockets[inode] = true
+		}
+	}
+	if len(sockets) > 0 {
+		describeSockets(members[0].pid, sockets, activity)
+	}
+	if running {
+		activity.State = evidence.Busy
+	}
+	activity.AwaitsInput = activity.AwaitsInput && !activity.Sleeping && !waitsElsewhere
+}
+
+// readsStdin checks the first argument of the call that a thread is blocked in, where we may see it.
+func readsStdin(task string) bool {
+	call, err := os.ReadFile(task + "/syscall")
+	fields := strings.Fields(string(call))
+	return err != nil || len(fields) > 1 && fields[1] == "0x0"
+}

@@ -1,0 +1,175 @@
+//go:build unix
+
+package platform
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"mcp-doctor/internal/evidence"
+)
+
+// entry is one row of the system's process table.
+type entry struct {
+	pid, parent, session int
+	// started tells a process from a later one with the same pid.
+	started uint64
+	cpu     time.Duration
+	name    string
+	zombie  bool
+}
+
+// tree is a session leader and its descendants, including those that leave the session.
+type tree struct {
+	root    int
+	known   map[int]uint64
+	current []entry
+	lastCPU time.Duration
+	lastAt  time.Time
+}
+
+// forest is shared because an orphan that the system hands to us can belong to any running tree.
+var forest struct {
+	sync.Mutex
+	trees     []*tree
+	adopting  bool
+	unclaimed map[int]uint64
+}
+
+// plant must be called with the forest locked since before the fork, or the new root could be taken for an orphan.
+func plant(root int) *tree {
+	t := &tree{root: root, known: map[int]uint64{}, lastAt: time.Now()}
+	if e, ok := readProcess(root); ok {
+		t.known[root] = e.started
+	}
+	forest.trees = append(forest.trees, t)
+	return t
+}
+
+func (t *tree) release() {
+	forest.Lock()
+	defer forest.Unlock()
+	forest.trees = slices.DeleteFunc(forest.trees, func(other *tree) bool { return other == t })
+}
+
+func (t *tree) holds(e entry) bool {
+	started, ok := t.known[e.pid]
+	return ok && started == e.started
+}
+
+// grow adds the session's members and the children of known members.
+func (t *tree) grow(table []entry) {
+	alive := map[int]uint64{}
+	for grew := true; grew; {
+		grew = false
+		for _, e := range table {
+			_, seen := alive[e.pid]
+			_, parentSeen := alive[e.parent]
+			if !seen && (t.holds(e) || e.session == t.root || parentSeen) {
+				alive[e.pid], grew = e.started, true
+			}
+		}
+	}
+	t.known = alive
+}
+
+// survey brings every tree up to date and returns the living members of t.
+func (t *tree) survey() []entry {
+	forest.Lock()
+	defer forest.Unlock()
+	table := processTable()
+	for _, each := range forest.trees {
+		each.grow(table)
+	}
+	if forest.adopting && adopt(table) {
+		t.grow(table)
+	}
+	t.current = slices.DeleteFunc(table, func(e entry) bool { return e.zombie || !t.holds(e) })
+	return t.current
+}
+
+// adopt gives each orphan to its tree when only one can own it, and reaps those that have ended.
+func adopt(table []entry) (claimed bool) {
+	self := os.Getpid()
+	for _, e := range table {
+		if e.parent != self || slices.ContainsFunc(forest.trees, func(t *tree) bool { return t.root == e.pid }) {
+			continue
+		}
+		switch _, unclaimed := forest.unclaimed[e.pid]; {
+		case e.zombie:
+			_, _ = syscall.Wait4(e.pid, nil, syscall.WNOHANG, nil)
+		case unclaimed || slices.ContainsFunc(forest.trees, func(t *tree) bool { return t.holds(e) }):
+		case len(forest.trees) == 1:
+			forest.trees[0].known[e.pid], claimed = e.started, true
+		default:
+			forest.unclaimed[e.pid] = e.started
+		}
+	}
+	return claimed
+}
+
+// AdoptOrphans makes this process the parent of whatever its servers leave behind, where the system allows it.
+// The returned function ends any that no tree claimed. Every child must then be started with Start.
+func AdoptOrphans() (sweep func()) {
+	forest.Lock()
+	defer forest.Unlock()
+	forest.adopting, forest.unclaimed = becomeSubreaper(), map[int]uint64{}
+	return func() {
+		forest.Lock()
+		rest := &tree{root: -1, known: forest.unclaimed}
+		if len(rest.known) == 0 {
+			forest.Unlock()
+			return
+		}
+		forest.trees, forest.unclaimed = append(forest.trees, rest), map[int]uint64{}
+		forest.Unlock()
+		(&Child{tree: rest}).Close(5 * time.Second)
+	}
+}
+
+func (t *tree) members() []evidence.Process {
+	var members []evidence.Process
+	for _, e := range t.survey() {
+		members = append(members, evidence.Process{PID: e.pid, Name: e.name, Command: commandLine(e.pid)})
+	}
+	return members
+}
+
+func (t *tree) signal(signal os.Signal) {
+	number, ok := signal.(syscall.Signal)
+	if !ok {
+		return
+	}
+	for _, e := range t.survey() {
+		_ = syscall.Kill(e.pid, number)
+	}
+}
+
+func (t *tree) terminate() {
+	t.signal(syscall.SIGTERM)
+	t.signal(syscall.SIGCONT) // a stopped process cannot act on SIGTERM
+}
+
+func (t *tree) kill() { t.signal(syscall.SIGKILL) }
+
+// observe uses the members that the caller has just listed.
+func (t *tree) observe(activity *evidence.Activity) {
+	forest.Lock()
+	members := t.current
+	var cpu time.Duration
+	for _, e := range members {
+		cpu += e.cpu
+	}
+	// Idle runtimes still run timers and collect garbage, so a small share of a core does not count.
+	busy := (cpu - t.lastCPU).Abs() > time.Since(t.lastAt)/10
+	t.lastCPU, t.lastAt = cpu, time.Now()
+	forest.Unlock()
+
+	inspect(members, activity)
+	if busy {
+		activity.State = evidence.Busy
+	}
+}

@@ -1,0 +1,86 @@
+// Package proxy starts a server and relays its bytes unchanged, showing each chunk to a tap on the way.
+// The doctor launches through it, and so does the proxy command.
+package proxy
+
+import (
+	"io"
+	"sync"
+	"time"
+
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/platform"
+)
+
+// Stream is one of a server's three pipes.
+type Stream int
+
+const (
+	Stdin Stream = iota
+	Stdout
+	Stderr
+)
+
+// Tap sees each chunk after it was passed on, and nil at the end of a stream. Each stream calls it
+// from a goroutine of its own. The chunk is reused once the tap returns.
+type Tap func(stream Stream, chunk []byte)
+
+// Ends are the client's side of the three pipes.
+type Ends struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Session is a running server. The caller must call Close.
+type Session struct {
+	*platform.Child
+	drained chan struct{}
+}
+
+const chunkSize = 64 << 10
+
+// Start runs a launch and relays between it and the ends. The end of In closes the server's stdin.
+func Start(launch evidence.Launch, ends Ends, tap Tap) (*Session, error) {
+	child, err := platform.Start(launch)
+	if err != nil {
+		return nil, err
+	}
+	session := &Session{Child: child, drained: make(chan struct{})}
+	go func() {
+		relay(child.Stdin, ends.In, Stdin, tap)
+		child.Stdin.Close()
+	}()
+	var output sync.WaitGroup
+	output.Go(func() { relay(ends.Out, child.Stdout, Stdout, tap) })
+	output.Go(func() { relay(ends.Err, child.Stderr, Stderr, tap) })
+	go func() {
+		output.Wait()
+		close(session.drained)
+	}()
+	return session, nil
+}
+
+// relay keeps reading after a write fails, so that the writer on the far side never blocks.
+func relay(to io.Writer, from io.Reader, stream Stream, tap Tap) {
+	buffer := make([]byte, chunkSize)
+	for {
+		n, err := from.Read(buffer)
+		if n > 0 {
+			if _, err := to.Write(buffer[:n]); err != nil {
+				to = io.Discard
+			}
+			tap(stream, buffer[:n])
+		}
+		if err != nil {
+			tap(stream, nil)
+			return
+		}
+	}
+}
+
+// Drain waits up to limit for the end of stdout and stderr. A process that outlives the server can hold them open.
+func (s *Session) Drain(limit time.Duration) {
+	select {
+	case <-s.drained:
+	case <-time.After(limit):
+	}
+}

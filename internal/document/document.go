@@ -1,0 +1,157 @@
+// Package document reads, repairs and edits JSON, TOML and YAML files that
+// people write by hand.
+//
+// Reading is lenient where only one meaning is possible, and lists what it
+// forgave. Edits splice the original bytes, so everything else in the file
+// stays as it was, and each edit is parsed again before it is returned.
+package document
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Syntax names a file format.
+type Syntax string
+
+// The formats. JSON includes JSON with comments, which are listed as flaws.
+const (
+	JSON Syntax = "JSON"
+	TOML Syntax = "TOML"
+	YAML Syntax = "YAML"
+)
+
+const (
+	// MaxSize is the largest file, in bytes.
+	MaxSize = 64 << 20
+	// MaxDepth is the deepest nesting of objects and lists.
+	MaxDepth = 200
+	// maxValues bounds memory: a value costs far more than its two bytes in a file.
+	maxValues = 8_000_000
+)
+
+// Reasons for refusing a whole file. Test for them with errors.Is.
+var (
+	ErrEmpty    = errors.New("the file is empty, or holds only white space and comments")
+	ErrBinary   = errors.New("the file holds binary data, not text")
+	ErrTooLarge = errors.New("the file is larger than the limit of 64 MiB or 8 million values")
+	ErrTooDeep  = errors.New("the file is nested deeper than the limit of 200 levels")
+)
+
+// SyntaxError is a fault with no single reading.
+type SyntaxError struct {
+	Line, Column int    // from 1; columns count characters
+	Reason       string // quotes at most one character of the file
+	Text         string // the whole line, which may hold secrets
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Reason)
+}
+
+func syntaxError(text string, offset int, reason string) error {
+	at := locator{text: text}
+	line, column := at.seek(offset)
+	return &SyntaxError{Line: line, Column: column, Reason: reason, Text: at.wholeLine()}
+}
+
+// Path leads from the root to a value. An element is a key, or a decimal
+// index where the node is a list.
+type Path []string
+
+func (p Path) String() string { return strings.Join(p, ".") }
+
+// Document is a parsed file. Treat it as read-only.
+type Document struct {
+	Root  *Node
+	Flaws []Flaw // in file order
+
+	syntax     Syntax
+	encoding   encoding
+	text       string      // the file as UTF-8 with no BOM; every offset refers to it
+	statements []statement // TOML only
+	empty      bool
+}
+
+// Parse reads a file. The error is a *SyntaxError or one of the Err values.
+func Parse(data []byte, syntax Syntax) (*Document, error) {
+	d, err := open(data, syntax)
+	if err != nil {
+		return nil, err
+	}
+	if d.empty {
+		return nil, ErrEmpty
+	}
+	return d, nil
+}
+
+// open is Parse, except that an empty file reads as an empty object.
+func open(data []byte, syntax Syntax) (*Document, error) {
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	text, enc, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return parseText(text, enc, syntax)
+}
+
+func parseText(text string, enc encoding, syntax Syntax) (*Document, error) {
+	d := &Document{syntax: syntax, encoding: enc, text: text, Flaws: enc.flaws(text)}
+	var err error
+	switch syntax {
+	case JSON:
+		err = d.parseJSON()
+	case TOML:
+		err = d.parseTOML()
+	case YAML:
+		err = d.parseYAML()
+	default:
+		err = fmt.Errorf("unknown syntax %q", syntax)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.Root == nil {
+		d.Root, d.empty = &Node{Kind: Object, form: formBlock}, true
+	}
+	d.inspect()
+	d.locateFlaws()
+	return d, nil
+}
+
+// Find returns the value at path, or nil.
+func (d *Document) Find(path Path) *Node {
+	if d == nil {
+		return nil
+	}
+	n := d.Root
+	for _, step := range path {
+		n = n.child(step)
+	}
+	return n
+}
+
+// Source returns the value at path as it is written, or "" if there is none.
+// For a TOML table that is its sections or dotted keys.
+func (d *Document) Source(path Path) string {
+	n := d.Find(path)
+	switch {
+	case n == nil:
+		return ""
+	case d.syntax == TOML && n == d.Root:
+		return d.text
+	case d.syntax == TOML && n.spread():
+		return d.tableSource(n)
+	}
+	return d.text[n.start:n.end]
+}
+
+// index reads a path element as a position in a list of n items.
+func index(step string, n int) (int, bool) {
+	i, err := strconv.Atoi(step)
+	return i, err == nil && i >= 0 && i < n
+}

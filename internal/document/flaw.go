@@ -1,0 +1,131 @@
+package document
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
+
+// FlawKind names a departure from the strict syntax that Parse forgives.
+type FlawKind string
+
+// The flaws. A form that is legal in a syntax, such as a comment in TOML, is
+// not a flaw there.
+const (
+	BOM            FlawKind = "bom"    // UTF-8 only
+	UTF16          FlawKind = "utf-16" // either byte order, with or without a BOM
+	LegacyEncoding FlawKind = "legacy-encoding"
+	Comment        FlawKind = "comment"
+	TrailingComma  FlawKind = "trailing-comma"
+	MissingComma   FlawKind = "missing-comma"
+	CurlyQuotes    FlawKind = "curly-quotes"
+	SingleQuotes   FlawKind = "single-quotes"
+	OddSpace       FlawKind = "odd-space"
+	Backslash      FlawKind = "backslash"
+	MissingBraces  FlawKind = "missing-braces"
+	DuplicateKey   FlawKind = "duplicate-key"
+	// PathEscape is legal syntax: in "c:\temp" the \t is a tab. Root holds
+	// the value as a strict parser reads it.
+	PathEscape FlawKind = "path-escape"
+)
+
+// Describe words the flaw for users, as a lower-case noun phrase.
+func (k FlawKind) Describe() string {
+	switch k {
+	case BOM:
+		return "an invisible byte order mark (BOM) at the start"
+	case UTF16:
+		return "text saved as UTF-16 instead of UTF-8"
+	case LegacyEncoding:
+		return "text saved in an older encoding instead of UTF-8"
+	case Comment:
+		return "a comment"
+	case TrailingComma:
+		return "a comma after the last entry"
+	case MissingComma:
+		return "a missing comma"
+	case CurlyQuotes:
+		return "curly quotes instead of straight ones"
+	case SingleQuotes:
+		return "single quotes instead of double ones"
+	case OddSpace:
+		return "a no-break or invisible space"
+	case Backslash:
+		return "a Windows path with single backslashes"
+	case MissingBraces:
+		return "no braces around the whole file"
+	case DuplicateKey:
+		return "a key that appears more than once"
+	case PathEscape:
+		return "a Windows path whose single backslashes are read as control characters"
+	}
+	return string(k)
+}
+
+// Flaw is one thing that Parse forgave.
+type Flaw struct {
+	Kind         FlawKind
+	Line, Column int
+	Text         string // the whole line, which may hold secrets
+	Path         Path   // the value concerned, for DuplicateKey, Backslash and PathEscape
+	Repairable   bool
+
+	offset    int
+	mend      []splice
+	value     *Node
+	duplicate *duplicate
+}
+
+func (d *Document) locateFlaws() {
+	slices.SortStableFunc(d.Flaws, func(a, b Flaw) int { return cmp.Compare(a.offset, b.offset) })
+	at := locator{text: d.text}
+	for i := range d.Flaws {
+		f := &d.Flaws[i]
+		f.Line, f.Column = at.seek(f.offset)
+		f.Text = at.wholeLine()
+	}
+}
+
+// inspect walks the tree to find duplicate keys and to give flaws their paths.
+func (d *Document) inspect() {
+	paths := map[*Node]Path{}
+	type step struct {
+		parent *Node
+		index  int
+	}
+	var trail []step
+	here := func() Path {
+		path := make(Path, len(trail))
+		for i, s := range trail {
+			if s.parent.Kind == Array {
+				path[i] = strconv.Itoa(s.index)
+			} else {
+				path[i] = s.parent.Members[s.index].Key
+			}
+		}
+		return path
+	}
+	var walk func(n *Node)
+	walk = func(n *Node) {
+		if n.borrowed || n.form == formAlias {
+			return
+		}
+		if n.flawed {
+			paths[n] = here()
+		}
+		for _, group := range repeatedKeys(n) {
+			d.noteDuplicates(n, group, here())
+		}
+		for i := range n.size() {
+			trail = append(trail, step{n, i})
+			walk(n.at(i))
+			trail = trail[:len(trail)-1]
+		}
+	}
+	walk(d.Root)
+	for i, f := range d.Flaws {
+		if f.value != nil {
+			d.Flaws[i].Path = paths[f.value]
+		}
+	}
+}

@@ -1,0 +1,303 @@
+package document
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+func isDoubleQuote(r rune) bool { return r == '"' || r == '“' || r == '”' || r == '„' }
+func isSingleQuote(r rune) bool { return r == '\'' || r == '‘' || r == '’' }
+func isQuote(r rune) bool       { return isDoubleQuote(r) || isSingleQuote(r) }
+
+// quoted reads a one-line string with escapes. value is nil for a key.
+func (s *scanner) quoted(value *Node) (string, error) {
+	start := s.pos
+	if s.peek() == '"' {
+		end := s.straightEnd(start + 1)
+		if end >= 0 && s.canFollow(end+1, value) {
+			raw := s.text[start+1 : end]
+			if text, bad := unescape(raw, s.syntax); bad < 0 {
+				s.pos = end + 1
+				s.notePathEscape(span{start + 1, end}, value)
+				return text, nil
+			}
+		}
+	}
+	return s.looselyQuoted(value)
+}
+
+// straightEnd finds the closing quote as a strict parser does, or returns -1.
+func (s *scanner) straightEnd(i int) int {
+	for ; i < len(s.text) && !isBreak(s.text[i]); i++ {
+		switch s.text[i] {
+		case '"':
+			return i
+		case '\\':
+			if i+1 < len(s.text) && !isBreak(s.text[i+1]) {
+				i++
+			}
+		}
+	}
+	return -1
+}
+
+// canFollow reports whether a string could end just before offset.
+func (s *scanner) canFollow(offset int, value *Node) bool {
+	if offset < len(s.text) && (s.text[offset] == ',' || s.text[offset] == ':') {
+		return true
+	}
+	next := offset
+	r, size := s.runeAt(next)
+	for ; isBlank(r); r, size = s.runeAt(next) {
+		next += size
+	}
+	rest := s.text[next:]
+	switch {
+	case rest == "", strings.ContainsRune(",:]}\r\n", r), next > offset && isQuote(r):
+		return true
+	case s.syntax == TOML:
+		return r == '#' || value == nil && (r == '=' || r == '.')
+	}
+	return strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*")
+}
+
+// looselyQuoted reads a string that a strict parser would refuse or misread.
+func (s *scanner) looselyQuoted(value *Node) (string, error) {
+	start := s.pos
+	opener, size := s.runeAt(start)
+	end := s.looseEnd(opener, start+size, value)
+	if end < 0 {
+		return "", s.fail(start, "the text that starts here has no closing quote on its line")
+	}
+	closer, closerSize := s.runeAt(end)
+	body := span{start + size, end}
+	raw := s.text[body.start:end]
+
+	// The path reading comes first: in 'C:\x\' the last backslash escapes nothing.
+	var slashes []splice
+	requotes := requote(raw, opener, false)
+	text, bad := unescape(apply(raw, requotes), s.syntax)
+	if bad >= 0 && looksLikePath(raw, opener) {
+		slashes, requotes = doubleBackslashes(raw), requote(raw, opener, true)
+		text, bad = unescape(apply(raw, append(slashes[:len(slashes):len(slashes)], requotes...)), s.syntax)
+	}
+	if bad >= 0 {
+		return "", s.badText(body)
+	}
+	if len(slashes) > 0 {
+		s.forgive(Backslash, body.start+slashes[0].start, shift(slashes, body.start)...)
+		s.attach(value)
+	} else {
+		s.notePathEscape(body, value)
+	}
+	s.pos = end + closerSize
+	if opener != '"' || closer != '"' {
+		kind, at := CurlyQuotes, start
+		if opener == '\'' && closer == '\'' {
+			kind = SingleQuotes
+		} else if opener < utf8.RuneSelf {
+			at = end
+		}
+		s.forgive(kind, at, append(shift(requotes, body.start), splice{span{start, body.start}, `"`}, splice{span{end, s.pos}, `"`})...)
+	}
+	return text, nil
+}
+
+// looseEnd finds the closing quote of a string whose text starts at from.
+func (s *scanner) looseEnd(opener rune, from int, value *Node) int {
+	strict, limit := -1, len(s.text)
+	if opener == '"' {
+		if strict = s.straightEnd(from); strict >= 0 {
+			limit = strict
+		}
+	}
+	// With a sound end in sight, a curly quote before it is content.
+	sound := strict >= 0 && s.canFollow(strict+1, value)
+	legacy := !utf8.ValidString(s.text[s.pos:from])
+	escaped, inner := false, 0
+	for i := from; i < limit && !isBreak(s.text[i]); {
+		r, size := utf8.DecodeRuneInString(s.text[i:])
+		if legacy {
+			r, size = s.runeAt(i)
+		}
+		switch {
+		case !isQuote(r) || isDoubleQuote(r) != isDoubleQuote(opener):
+		case escaped && r < utf8.RuneSelf:
+			if inner++; inner == 1 && s.canFollow(i+size, value) && endsPath(s.text[from:i]) {
+				return i
+			}
+		case opener == '"':
+			if !sound && s.canFollow(i+size, value) {
+				return i
+			}
+		case isDoubleQuote(r), r == opener, s.canFollow(i+size, value):
+			return i
+		}
+		escaped = r == '\\' && !escaped
+		i += size
+	}
+	return strict
+}
+
+// requote makes text between other quotes fit between straight double ones.
+func requote(raw string, opener rune, path bool) []splice {
+	if !isSingleQuote(opener) {
+		return nil
+	}
+	var splices []splice
+	for i := 0; i < len(raw); i++ {
+		switch raw[i] {
+		case '"':
+			splices = append(splices, insertAt(i, `\`))
+		case '\\':
+			if !path && strings.HasPrefix(raw[i:], `\'`) {
+				splices = append(splices, cut(i, i+1))
+			}
+			i++
+		}
+	}
+	return splices
+}
+
+func shift(splices []splice, by int) []splice {
+	moved := make([]splice, len(splices))
+	for i, s := range splices {
+		moved[i] = splice{span{s.start + by, s.end + by}, s.text}
+	}
+	return moved
+}
+
+// badText explains why a string cannot be decoded.
+func (s *scanner) badText(body span) error {
+	raw := s.text[body.start:body.end]
+	if i := strings.IndexFunc(raw, func(r rune) bool { return forbidden(r, s.syntax) }); i >= 0 {
+		return s.controlCharacter(body.start + i)
+	}
+	_, bad := unescape(raw, s.syntax)
+	return s.badEscape(body.start + max(bad, 0))
+}
+
+func (s *scanner) badEscape(offset int) error {
+	return s.fail(offset, "this backslash starts no valid escape; a backslash itself is written twice")
+}
+
+func (s *scanner) controlCharacter(offset int) error {
+	if s.text[offset] == '\t' {
+		return s.fail(offset, `a tab inside quotes must be written as \t`)
+	}
+	return s.fail(offset, fmt.Sprintf("the control character %U is not allowed here", s.text[offset]))
+}
+
+func forbidden(r rune, syntax Syntax) bool {
+	if syntax == TOML {
+		return r < ' ' && r != '\t' || r == 0x7f
+	}
+	return r < ' '
+}
+
+// unescape decodes the inside of a string. bad is the index of the first
+// fault, or -1.
+func unescape(raw string, syntax Syntax) (text string, bad int) {
+	var out []byte
+	done := 0
+	for i := 0; i < len(raw); {
+		c := raw[i]
+		if c != '\\' {
+			if forbidden(rune(c), syntax) {
+				return "", i
+			}
+			i++
+			continue
+		}
+		r, size := escape(raw[i:], syntax)
+		if size == 0 {
+			return "", i
+		}
+		if out == nil {
+			out = make([]byte, 0, len(raw))
+		}
+		out = utf8.AppendRune(append(out, raw[done:i]...), r)
+		i += size
+		done = i
+	}
+	if out == nil {
+		return asUTF8(raw), -1
+	}
+	return asUTF8(string(append(out, raw[done:]...))), -1
+}
+
+// escape decodes the escape that s starts with. size is 0 if it is invalid.
+func escape(s string, syntax Syntax) (r rune, size int) {
+	if len(s) < 2 {
+		return 0, 0
+	}
+	if i := strings.IndexByte(`"\bfnrt`, s[1]); i >= 0 {
+		return rune("\"\\\b\f\n\r\t"[i]), 2
+	}
+	if syntax == TOML {
+		switch s[1] {
+		case 'e':
+			return 0x1b, 2
+		case 'x':
+			r, size = hexEscape(s, 2)
+		case 'u':
+			r, size = hexEscape(s, 4)
+		case 'U':
+			r, size = hexEscape(s, 8)
+		}
+		if !utf8.ValidRune(r) {
+			return 0, 0
+		}
+		return r, size
+	}
+	switch s[1] {
+	case '/':
+		return '/', 2
+	case 'u':
+		r, size = hexEscape(s, 4)
+		if utf16.IsSurrogate(r) && strings.HasPrefix(s[size:], `\u`) {
+			low, _ := hexEscape(s[size:], 4)
+			if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+				return pair, 2 * size
+			}
+		}
+	}
+	return r, size
+}
+
+func hexEscape(s string, digits int) (rune, int) {
+	if len(s) < 2+digits {
+		return 0, 0
+	}
+	code, err := strconv.ParseUint(s[2:2+digits], 16, 31)
+	if err != nil {
+		return 0, 0
+	}
+	return rune(code), 2 + digits
+}
+
+// quote writes text in double quotes, with escapes that all three syntaxes share.
+func quote(text string) string {
+	var out strings.Builder
+	out.WriteByte('"')
+	for _, r := range text {
+		switch i := strings.IndexRune("\"\\\b\f\n\r\t", r); {
+		case i >= 0:
+			out.WriteByte('\\')
+			out.WriteByte(`"\bfnrt`[i])
+		case needsEscape(r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	out.WriteByte('"')
+	return out.String()
+}
+
+func needsEscape(r rune) bool {
+	return r < ' ' || r >= 0x7f && r < 0xa0 || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff
+}

@@ -1,0 +1,141 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxShellDepth is how many command lines, one quoted in another, are opened.
+const maxShellDepth = 4
+
+// LearnArgs learns the secrets in a command line: the values of secret flags,
+// headers and NAME=value arguments, bare keys, and the credentials in URLs,
+// connection strings and JSON. An argument may be a command line of its own.
+func (r *Redactor) LearnArgs(argv []string) {
+	r.learn(func(st *store) { st.learnArgs(argv, 0) })
+}
+
+// Args returns argv with its secrets masked. The value of a secret flag is
+// masked by its position, however short it is.
+func (r *Redactor) Args(argv []string) []string {
+	out := slices.Clone(argv)
+	for i, arg := range argv {
+		name, value, kind := readArg(argv, i)
+		if core := strings.TrimSpace(value); kind != plainArg && core != "" && SecretName(name) && !harmlessUnderSecretName(name, core) {
+			keep := len(arg) - len(value)
+			if credential := withoutScheme(value); credential != "" {
+				keep = len(arg) - len(credential)
+			}
+			masked := r.maskWhole(name, value)
+			if masked == value {
+				keep = len(arg) - len(value)
+			}
+			arg = arg[:keep] + masked
+		}
+		out[i] = r.Text(arg)
+	}
+	return out
+}
+
+type argKind int
+
+const (
+	plainArg   argKind = iota
+	flagArg            // --name=value, or the value after --name
+	settingArg         // NAME=value or "Header: value"
+)
+
+// readArg returns the name that argv[i] gives a value to, and that value,
+// which is always a suffix of the argument.
+func readArg(argv []string, i int) (name, value string, kind argKind) {
+	flag, value := "", argv[i]
+	if strings.HasPrefix(value, "--") || len(value) == 2 && value[0] == '-' {
+		var ok bool
+		if flag, value, ok = strings.Cut(value, "="); !ok || !all(flag, isNameByte) {
+			return "", argv[i], plainArg
+		}
+	} else if before, after, ok := strings.Cut(value, "="); ok && byteAt(before, 0) == '-' && all(before, isNameByte) {
+		flag, value = before, after
+	} else if i > 0 && strings.HasPrefix(argv[i-1], "-") && all(argv[i-1], isNameByte) {
+		flag = argv[i-1]
+	}
+	flag = strings.TrimLeft(flag, "-")
+	end := skip(value, 0, isNameByte)
+	isHeader := flag == "H" || strings.HasSuffix(flag, "header") || strings.HasSuffix(flag, "headers")
+	switch {
+	case SecretName(flag):
+		return flag, value, flagArg
+	case (flag == "u" || flag == "user") && byteAt(value, end) == ':' && !isNumeric(value[end+1:]) && value[:end] != value[end+1:] && !isURL(value):
+		return "password", value[end+1:], flagArg
+	case end > 0 && byteAt(value, end) == ':' && isHeader:
+		return value[:end], value[skip(value, end+1, isBlank):], settingArg
+	case i > 1 && argv[i-2] == "--headers" && all(argv[i-1], isTokenByte) && flag == "" && !isURL(value):
+		return argv[i-1], value, settingArg // mcp-proxy takes the name and the value apart
+	case end > 0 && byteAt(value, end) == '=' && byteAt(value, end+1) != '=':
+		// Unless -e vouches for it, a longer text is a shell line or a connection string.
+		if flag == "e" || flag == "env" || !strings.Contains(value, " ") && strings.Count(value, ";") == 0 {
+			return value[:end], value[end+1:], settingArg
+		}
+	}
+	return flag, value, plainArg
+}
+
+func (st *store) learnArgs(argv []string, depth int) {
+	for i := range argv {
+		name, value, kind := readArg(argv, i)
+		if name == "" {
+			name = "argument"
+		}
+		switch {
+		case kind != plainArg && SecretName(name):
+			st.learnSecret(name, value)
+		case kind == settingArg && (!isLower(name[0]) || tokenLike(value)):
+			st.learnConfigured(name, value)
+		case isURL(value):
+			st.learnURL("url", value)
+		case st.learnJSON(name, value, strings.Contains(name, "header") || name == "env"):
+		case tokenLike(value) && i > 0 && value[0] != '-' && !isPath(value):
+			st.learnSecret(name, value)
+		default:
+			if words := shellWords(value); len(words) > 1 && depth < maxShellDepth {
+				st.learnArgs(words, depth+1)
+			}
+			st.learnEmbedded(name, value)
+		}
+	}
+}
+
+// shellWords splits a command line well enough to find its values. Outside
+// double quotes a backslash escapes only a space or a quote, so Windows paths
+// survive.
+func shellWords(line string) []string {
+	var words []string
+	var word []byte
+	var quote byte
+	flush := func() {
+		if len(word) > 0 {
+			words, word = append(words, string(word)), word[:0]
+		}
+	}
+	for i := 0; i < len(line); i++ {
+		c, next := line[i], byteAt(line, i+1)
+		switch {
+		case c == '\\' && (quote == 0 && (next == ' ' || isQuote(next)) || quote == '"' && strings.IndexByte("\"\\$`", next) >= 0):
+			word = append(word, next)
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == 0 && (isSpace(c) || c == ';' && isSpace(next)):
+			flush()
+		case quote == 0 && c == '&' && next == '&':
+			flush()
+			i++
+		default:
+			word = append(word, c)
+		}
+	}
+	flush()
+	return words
+}

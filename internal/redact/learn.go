@@ -1,0 +1,236 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	minWord     = 3 // a shorter secret is masked only after its name
+	minAnywhere = 8 // a shorter secret is masked only as a whole word
+)
+
+// LearnConfigured learns a value from a config's env or headers. It is masked
+// whatever its name, unless it is of a kind that a diagnosis needs, such as a
+// path, a version or a URL without credentials.
+func (r *Redactor) LearnConfigured(name, value string) {
+	r.learn(func(st *store) { st.learnConfigured(name, value) })
+}
+
+// LearnInherited learns from NAME=value pairs that no config chose: the values
+// of secret-looking names, and the credentials in URLs and connection strings.
+func (r *Redactor) LearnInherited(env []string) {
+	r.learn(func(st *store) {
+		for _, pair := range env {
+			name, value, _ := strings.Cut(pair, "=")
+			if SecretName(name) {
+				st.learnSecret(name, value)
+			} else {
+				st.learnEmbedded(name, value)
+			}
+		}
+	})
+}
+
+// LearnURL learns the password, secret query values and token-like path
+// segments of a URL.
+func (r *Redactor) LearnURL(url string) {
+	r.learn(func(st *store) { st.learnURL("url", strings.TrimSpace(url)) })
+}
+
+func (r *Redactor) learn(lesson func(*store)) {
+	st := r.store()
+	if st == nil {
+		return
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.masks == nil {
+		st.masks, st.labels, st.configured = map[string]mask{}, map[string]int{}, map[setting]bool{}
+	}
+	lesson(st)
+}
+
+func (st *store) learnConfigured(name, value string) {
+	core := strings.TrimSpace(value)
+	switch {
+	case core == "" || isMask(core):
+	case SecretName(name):
+		st.learnSecret(name, value)
+	case harmless(name, core):
+		st.learnEmbedded(name, core)
+	case strings.HasPrefix(core, "--"): // as in NODE_OPTIONS
+		st.learnArgs(shellWords(core), 1)
+	case isURL(core):
+		if st.learnURL(name, core) {
+			st.configured[setting{name, core}] = true
+			st.maskFor(name, value)
+		}
+	case withoutScheme(core) != core && !plainWords(withoutScheme(core)):
+		st.configured[setting{name, core}] = true
+		st.learnSecret(name, value)
+	case plainWords(core):
+		st.remember(name, value, afterName)
+	default:
+		st.configured[setting{name, core}] = true
+		st.remember(name, value, reachOf(core, false))
+		st.learnParts(name, core)
+	}
+}
+
+// learnSecret learns a value that is known to be a secret.
+func (st *store) learnSecret(name, value string) {
+	core := strings.TrimSpace(value)
+	credential := withoutScheme(core)
+	if core == "" || isMask(credential) || harmlessUnderSecretName(name, core) {
+		return
+	}
+	st.remember(name, value, reachOf(credential, true))
+	st.learnParts(name, credential)
+	if hasPrefixFold(core, "basic ") {
+		if plain, err := base64.StdEncoding.DecodeString(credential); err == nil && utf8.Valid(plain) {
+			_, password, _ := strings.Cut(string(plain), ":")
+			st.learnSecret(name+".password", password)
+		}
+	}
+}
+
+func reachOf(value string, secret bool) reach {
+	switch {
+	case len(value) < minWord:
+		return afterName
+	case len(value) < minAnywhere || Placeholder(value) || all(value, isLetter) && len(value) < minFragment && !looksRandom(value):
+		return asWord
+	case strings.Contains(value, "://") || json.Valid([]byte(value)) && !isDigit(value[0]) || strings.ContainsAny(value, "\n;"):
+		// The scaffolding of a structured value is ordinary text elsewhere.
+		if secret && !isURL(value) && value[0] != '{' && !strings.ContainsAny(value, "\n=") {
+			return inPieces
+		}
+		return anywhere
+	case secret || looksRandom(value):
+		return inPieces
+	}
+	return anywhere
+}
+
+// maskFor returns the mask of a value, and gives it one if it has none.
+func (st *store) maskFor(name, value string) mask {
+	credential := withoutScheme(strings.TrimSpace(value))
+	m, ok := st.masks[credential]
+	if !ok {
+		m = mask{labelFor(name), noteFor(value)}
+		st.labels[m.label]++
+		if n := st.labels[m.label]; n > 1 {
+			m.label += "." + strconv.Itoa(n)
+		}
+		st.masks[credential] = m
+	}
+	return m
+}
+
+// remember makes a value findable. Learning it again changes nothing.
+func (st *store) remember(name, value string, r reach) {
+	core := strings.TrimSpace(value)
+	credential := withoutScheme(core)
+	m := st.maskFor(name, value)
+	if r == afterName {
+		if key := (setting{name, core}); !st.configured[key] {
+			st.configured[key] = true
+			st.index.add(&needle{text: name, value: core, mask: m, reach: afterName})
+		}
+		return
+	}
+	st.index.addValue(credential, m, r)
+}
+
+// learnParts learns the pieces of a value that a server may print apart.
+func (st *store) learnParts(name, value string) {
+	if st.learnJSON(name, value, true) {
+		return
+	}
+	st.learnEmbedded(name, value)
+	if isURL(value) {
+		return
+	}
+	m := st.maskFor(name, value)
+	if _, fallback, ok := strings.Cut(value, ":-"); ok && strings.HasPrefix(value, "${") {
+		st.learnConfigured(name, strings.TrimSuffix(fallback, "}"))
+	}
+	if len(value) > 2 && isQuote(value[0]) && value[len(value)-1] == value[0] {
+		if inner := value[1 : len(value)-1]; len(inner) >= minWord {
+			st.index.addValue(inner, m, reachOf(inner, true))
+		}
+	}
+	if lines := strings.Split(strings.ReplaceAll(value, `\n`, "\n"), "\n"); len(lines) > 1 {
+		for _, line := range lines {
+			if line = strings.TrimSpace(line); !plainWords(line) && !strings.HasPrefix(line, "-----") {
+				st.index.addValue(line, m, reachOf(line, false))
+			}
+		}
+		return
+	}
+	// Lists of keys, cookies, and user:key pairs.
+	for _, part := range strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(",;:= ", c) }) {
+		if part != value && len(part) >= minAnywhere && looksRandom(part) {
+			st.index.addValue(part, m, reachOf(part, false))
+		}
+	}
+}
+
+// learnEmbedded learns the credentials inside a value that is not itself secret.
+func (st *store) learnEmbedded(name, value string) {
+	if isURL(value) {
+		st.learnURL(name, value)
+		return
+	}
+	if !strings.ContainsAny(value, "=:") {
+		return
+	}
+	for _, sp := range findShapes(value) {
+		if sp.rank == rankPosition {
+			st.learnFound(sp.mask.label, value[sp.start:sp.end])
+		}
+	}
+}
+
+// learnFound learns a secret that was cut out of a larger value.
+func (st *store) learnFound(name, value string) {
+	if core := strings.TrimSpace(value); core != "" && !isMask(core) && !harmlessUnderSecretName(name, core) {
+		st.remember(name, value, reachOf(withoutScheme(core), true))
+	}
+}
+
+// learnJSON learns the string members of an object or array, and reports
+// whether text is one. Unless configured, only secret-looking members count.
+func (st *store) learnJSON(name, text string, configured bool) bool {
+	var root any
+	if c := byteAt(text, 0); c != '{' && c != '[' || json.Unmarshal([]byte(text), &root) != nil {
+		return false
+	}
+	var walk func(name string, node any, configured bool)
+	walk = func(name string, node any, configured bool) {
+		switch node := node.(type) {
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(node)) {
+				walk(key, node[key], configured || name == "env" || name == "headers")
+			}
+		case []any:
+			for _, item := range node {
+				walk(name, item, configured)
+			}
+		case string:
+			if configured || SecretName(name) || tokenLike(node) {
+				st.learnConfigured(name, node)
+			} else {
+				st.learnEmbedded(name, node)
+			}
+		}
+	}
+	walk(name, root, configured)
+	return true
+}

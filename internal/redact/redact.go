@@ -1,0 +1,169 @@
+// Package redact removes secrets from text before it leaves the program.
+//
+// A [Redactor] finds a secret by value, once it has learnt it from a config,
+// an environment or a command line, and by shape otherwise. Both searches run
+// on the text and on each decoded view of it, so neither needs to know how the
+// text was escaped. Redact before truncating: a cut secret is harder to find.
+package redact
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Redactor masks secrets. It is safe for concurrent use, learning included.
+// The zero value is ready; a nil Redactor masks by shape and learns nothing.
+type Redactor struct {
+	own    store
+	shared *store  // set by Anonymous, and used in place of own
+	person *person // set by Anonymous
+}
+
+// store is what a Redactor and its anonymous forms have in common.
+type store struct {
+	mu         sync.RWMutex
+	masks      map[string]mask // by value, without surrounding whitespace
+	labels     map[string]int  // how many values asked for each label
+	configured map[setting]bool
+	index      index
+
+	usedMu sync.Mutex
+	used   map[string]bool
+}
+
+// A setting is a variable or header with its value.
+type setting struct{ name, value string }
+
+const (
+	// maxPasses bounds the repeats of Text. A mask can expose a new word
+	// boundary, so one pass is not always the last.
+	maxPasses = 8
+	// maxUsedLabels keeps a server that invents names from filling memory.
+	maxUsedLabels = 1000
+)
+
+// New returns a Redactor that has learnt nothing yet.
+func New() *Redactor { return &Redactor{} }
+
+func (r *Redactor) store() *store {
+	switch {
+	case r == nil:
+		return nil
+	case r.shared != nil:
+		return r.shared
+	}
+	return &r.own
+}
+
+// Text returns s with every secret replaced by its mask. Line breaks stay, a
+// JSON string stays valid, and a second call changes nothing.
+func (r *Redactor) Text(s string) string {
+	for range maxPasses {
+		spans := r.find(s)
+		if len(spans) == 0 {
+			break
+		}
+		s = r.replace(s, 0, len(s), spans)
+	}
+	return s
+}
+
+// Lines is Text for consecutive lines, which a PEM block or a wrapped secret
+// may span. The result has the same length as lines.
+func (r *Redactor) Lines(lines []string) []string {
+	out := slices.Clone(lines)
+	joined := strings.Join(lines, "\n")
+	spans := r.find(joined)
+	start := 0
+	for i, line := range lines {
+		for len(spans) > 0 && spans[0].end <= start {
+			spans = spans[1:]
+		}
+		out[i] = r.Text(r.replace(joined, start, start+len(line), spans))
+		start += len(line) + 1
+	}
+	return out
+}
+
+// Variable returns the value of a variable or header as a listing may show it:
+// "[empty]" if it is empty, one mask if it is secret or was learnt as
+// configured, and otherwise Text(value).
+func (r *Redactor) Variable(name, value string) string {
+	if value == "" {
+		return emptyMark
+	}
+	core := strings.TrimSpace(value)
+	if core == "" {
+		return blankMark
+	}
+	hidden := r.store().isConfigured(setting{name, core}) || SecretName(name) && !harmlessUnderSecretName(name, core)
+	if !hidden {
+		return r.Text(value)
+	}
+	return r.maskWhole(name, value)
+}
+
+// maskWhole returns the one mask that stands for all of value.
+func (r *Redactor) maskWhole(name, value string) string {
+	credential := withoutScheme(strings.TrimSpace(value))
+	if isMask(credential) {
+		return value
+	}
+	m, ok := r.store().maskOf(credential)
+	if !ok {
+		m = mask{label: labelFor(name)}
+		if format, ok := formatOf(credential); ok {
+			m.label = format
+		}
+	}
+	m.note = noteFor(value)
+	r.store().markUsed(m.label)
+	return m.String()
+}
+
+// Masked returns the sorted labels of the masks used so far, by this Redactor
+// or any that shares with it through Anonymous.
+func (r *Redactor) Masked() []string {
+	st := r.store()
+	if st == nil {
+		return nil
+	}
+	st.usedMu.Lock()
+	defer st.usedMu.Unlock()
+	return slices.Sorted(maps.Keys(st.used))
+}
+
+func (st *store) markUsed(label string) {
+	if st == nil {
+		return
+	}
+	st.usedMu.Lock()
+	defer st.usedMu.Unlock()
+	if st.used == nil {
+		st.used = map[string]bool{}
+	}
+	if !st.used[label] && len(st.used) < maxUsedLabels {
+		st.used[strings.Clone(label)] = true
+	}
+}
+
+func (st *store) maskOf(value string) (mask, bool) {
+	if st == nil {
+		return mask{}, false
+	}
+	st.mu.RLock()
+	defer st.mu.RUnlock()
+	m, ok := st.masks[value]
+	return m, ok
+}
+
+func (st *store) isConfigured(s setting) bool {
+	if st == nil {
+		return false
+	}
+	st.mu.RLock()
+	defer st.mu.RUnlock()
+	return st.configured[s]
+}

@@ -8,6 +8,9 @@ import (
 // maxShellDepth is how many command lines, one quoted in another, are opened.
 const maxShellDepth = 4
 
+// shellFlags come before an argument that is a whole command line.
+const shellFlags wordList = "-c -lc -ic -ec -lic -ilc /c /k -command"
+
 // LearnArgs learns the secrets in a command line: the values of secret flags,
 // headers and NAME=value arguments, bare keys, and the credentials in URLs,
 // connection strings and JSON. An argument may be a command line of its own.
@@ -49,6 +52,9 @@ const (
 // which is always a suffix of the argument.
 func readArg(argv []string, i int) (name, value string, kind argKind) {
 	flag, value := "", argv[i]
+	if len(value) > 2 && strings.HasPrefix(value, "-p") && slices.ContainsFunc(argv[max(0, i-8):i], isMySQL) {
+		return "password", value[2:], flagArg
+	}
 	if strings.HasPrefix(value, "--") || len(value) == 2 && value[0] == '-' {
 		var ok bool
 		if flag, value, ok = strings.Cut(value, "="); !ok || !all(flag, isNameByte) {
@@ -72,12 +78,18 @@ func readArg(argv []string, i int) (name, value string, kind argKind) {
 	case i > 1 && argv[i-2] == "--headers" && all(argv[i-1], isTokenByte) && flag == "" && !isURL(value):
 		return argv[i-1], value, settingArg // mcp-proxy takes the name and the value apart
 	case end > 0 && byteAt(value, end) == '=' && byteAt(value, end+1) != '=':
-		// Unless -e vouches for it, a longer text is a shell line or a connection string.
-		if flag == "e" || flag == "env" || !strings.Contains(value, " ") && strings.Count(value, ";") == 0 {
+		isShellLine := strings.Contains(value, " ") && (i == 0 || shellFlags.has(strings.ToLower(argv[i-1])))
+		isConnection := strings.Contains(value, ";") && strings.Count(value, "=") > 1 && some(value[:end], isLower)
+		if !isShellLine && !isConnection {
 			return value[:end], value[end+1:], settingArg
 		}
 	}
 	return flag, value, plainArg
+}
+
+func isMySQL(arg string) bool {
+	program := arg[strings.LastIndexAny(arg, `/\`)+1:]
+	return wordList("mysql mysqldump mysqladmin mariadb").has(strings.TrimSuffix(program, ".exe"))
 }
 
 func (st *store) learnArgs(argv []string, depth int) {
@@ -98,7 +110,7 @@ func (st *store) learnArgs(argv []string, depth int) {
 			st.learnSecret(name, value)
 		default:
 			if words := shellWords(value); len(words) > 1 && depth < maxShellDepth {
-				st.learnArgs(words, depth+1)
+				st.learnArgs(slices.Insert(words, 0, ""), depth+1) // no longer a whole line
 			}
 			st.learnEmbedded(name, value)
 		}

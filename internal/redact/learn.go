@@ -188,7 +188,7 @@ func (st *store) learnEmbedded(name, value string) {
 		st.learnURL(name, value)
 		return
 	}
-	if !strings.ContainsAny(value, "=:") {
+	if !strings.ContainsAny(value, "=:") || strings.Contains(value, ";") && st.learnConnectionString(value) {
 		return
 	}
 	for _, sp := range findShapes(value) {
@@ -196,6 +196,36 @@ func (st *store) learnEmbedded(name, value string) {
 			st.learnFound(sp.mask.label, value[sp.start:sp.end])
 		}
 	}
+}
+
+// learnConnectionString learns the secrets in "Server=db;Password=x", and
+// reports whether text has that form. A quote inside quotes is doubled.
+func (st *store) learnConnectionString(text string) bool {
+	var found []setting
+	for text = strings.TrimSpace(text); text != ""; {
+		name, rest, ok := strings.Cut(text, "=")
+		if !ok || !all(name, func(c byte) bool { return isAlnum(c) || c == ' ' || c == '_' }) || strings.Count(name, " ") > 2 {
+			return false
+		}
+		value, after, _ := strings.Cut(rest, ";")
+		if quote := rest[:min(1, len(rest))]; quote == `"` || quote == "'" || quote == "{" {
+			quote = strings.Replace(quote, "{", "}", 1)
+			end := strings.Index(strings.ReplaceAll(rest[1:], quote+quote, "  "), quote) + 1
+			if end == 0 {
+				return false
+			}
+			value, after = strings.ReplaceAll(rest[1:end], quote+quote, quote), strings.TrimPrefix(rest[end+1:], ";")
+		}
+		found, text = append(found, setting{name, value}), strings.TrimSpace(after)
+	}
+	for _, s := range found {
+		if secrecyOf(s.name) != notSecret {
+			st.learnFound(s.name, s.value)
+		} else if isURL(s.value) {
+			st.learnURL(s.name, s.value)
+		}
+	}
+	return len(found) > 1
 }
 
 // learnFound learns a secret that was cut out of a larger value.

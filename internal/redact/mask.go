@@ -2,6 +2,7 @@ package redact
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -170,6 +171,36 @@ func wholeEscapes(s string, sp span) span {
 		}
 	}
 	return sp
+}
+
+// keepInsideStrings ends a value where its string does, on a line that is JSON.
+// A decoded view cannot tell the quotes of that line from the escaped ones.
+func keepInsideStrings(s string, spans []span) {
+	lineStart, lineEnd, isJSON := 0, 0, false
+	for i := range spans {
+		sp := &spans[i]
+		if sp.rank != rankPosition {
+			continue
+		}
+		at := sp.start
+		for at < sp.end && s[at] != '"' {
+			if s[at] == '\\' {
+				at++
+			}
+			at++
+		}
+		if at >= sp.end {
+			continue
+		}
+		if at < lineStart || at >= lineEnd {
+			inLine := func(c byte) bool { return c != '\n' }
+			lineStart, lineEnd = skipBack(s, at, inLine), skip(s, at, inLine)
+			isJSON = json.Valid([]byte(s[lineStart:lineEnd]))
+		}
+		if isJSON {
+			sp.end = at
+		}
+	}
 }
 
 // jsonEscapeLen returns the length of the JSON escape that starts at s[i], or 0.

@@ -45,7 +45,7 @@ func SecretName(name string) bool { return name != "PWD" && secrecyOf(name) != n
 
 func secrecyOf(name string) secrecy {
 	words := splitWords(name)
-	if len(words) == 0 {
+	if len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
 		return notSecret
 	}
 	last := len(words) - 1
@@ -53,7 +53,7 @@ func secrecyOf(name string) secrecy {
 		switch {
 		case slices.Contains(words, "webhook") && words[last] == "url":
 			return surelySecret
-		case last > 0 && words[last] == "id" && words[last-1] == "secret":
+		case last > 0 && words[last] == "id" && (words[last-1] == "secret" || strings.HasSuffix(strings.Join(words, ""), "accesskeyid")):
 			return surelySecret
 		}
 		return notSecret

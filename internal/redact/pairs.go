@@ -10,20 +10,31 @@ const statusWords wordList = "missing required invalid expired unset not is was 
 	"forbidden denied failed error found present provided configured ok valid absent must please no unbound " +
 	"string str optional redacted hidden masked ready loaded incorrect wrong rejected revoked the a an or and to"
 
+const valueWindow = 512
+
 // pair finds the value given to the name around i, if that name is secret.
 func (f *finder) pair(i int) {
 	s := f.text
 	start, end := skipBack(s, i, isNameByte), skip(s, i, isNameByte)
 	f.nameEnd = end
-	name := s[start:end]
-	if end <= i || len(name) > 2*maxLabel {
+	if end <= i || end-start > 2*maxLabel {
 		return
 	}
-	at := end
-	quotedName := isQuote(byteAt(s, at))
-	if quotedName {
-		at++
+	// A value is judged by its start, so that text full of names stays quick.
+	found := len(f.spans)
+	f.text = s[:min(len(s), end+valueWindow)]
+	f.valueOf(start, end)
+	f.text = s
+	if len(f.spans) > found && f.spans[found].end > end+valueWindow/2 {
+		f.valueOf(start, end)
 	}
+}
+
+func (f *finder) valueOf(start, end int) {
+	s := f.text
+	name := s[start:end]
+	at := end + quoteLen(s[end:])
+	quotedName := at > end
 	sep := skip(s, at, isBlank)
 	switch c := byteAt(s, sep); {
 	case c == '=' || c == ':':
@@ -37,6 +48,11 @@ func (f *finder) pair(i int) {
 	case quotedName && c == ',' && strings.EqualFold(name, "authorization"):
 		// A list of header pairs, as Python and Node print them.
 		if from, to, ok := quotedValue(s, skip(s, sep+1, isSpace)); ok && !plainWords(withoutScheme(s[from:to])) && strings.Contains(s[from:to], " ") {
+			f.addValue(name, from, to)
+		}
+	case quotedName && c == '"' && sep > at && byteAt(s, start-1) == '"' && secrecyOf(name) == surelySecret:
+		// A config line that has lost its colon.
+		if from, to, _ := quotedValue(s, sep); byteAt(s, to) == '"' && !SecretName(s[from:to]) {
 			f.addValue(name, from, to)
 		}
 	case sep > end && !quotedName && strings.EqualFold(name, "bearer"):
@@ -120,8 +136,8 @@ func (f *finder) assignment(start, end, sep int) {
 		if before == ';' || byteAt(s, to) == ' ' && strings.HasSuffix(strings.TrimRight(s[:start], " "), ";") {
 			to = connectionValueEnd(s, at, to)
 		}
-		if sep > end && strings.ContainsAny(s[from:to], "([.") && !looksRandom(s[from:to]) {
-			return // source code in a traceback
+		if (sep > end || !isVariable) && isExpression(s[from:to], name) {
+			return
 		}
 	default:
 		from, to = at, colonValueEnd(s, start, at, quotedName)
@@ -131,6 +147,18 @@ func (f *finder) assignment(start, end, sep int) {
 			f.spans[len(f.spans)-1].jsonNumber = isJSONNumber(s, end, from, to)
 		}
 	}
+}
+
+// isExpression reports whether value is source code, as a traceback shows it.
+func isExpression(value, name string) bool {
+	end := skip(value, 0, func(c byte) bool { return isLetter(c) || c == '_' || c == '.' })
+	if next := byteAt(value, end); end == 0 || next != 0 && next != '(' && next != '[' || looksRandom(value[:end]) {
+		return false
+	}
+	if value == name {
+		return strings.Contains(name, "_")
+	}
+	return end < len(value) || strings.Contains(value, ".") && SecretName(value)
 }
 
 // mayBeSecretName dismisses the common fields that share a stem with a secret
@@ -222,8 +250,8 @@ func quotedValue(s string, i int) (from, to int, ok bool) {
 	}
 	quote := byteAt(s, i)
 	if !isQuote(quote) {
-		if strings.HasPrefix(s[min(i, len(s)):], "“") { // pasted from a word processor
-			from = i + len("“")
+		if n := quoteLen(s[i:]); n > 0 {
+			from = i + n
 			return from, from + typographicLen(s[from:]), true
 		}
 		return i, i, false
@@ -243,6 +271,18 @@ func quotedValue(s string, i int) (from, to int, ok bool) {
 		to = i + 1 + skip(s[i+1:to], 0, func(c byte) bool { return c != '"' })
 	}
 	return i + 1, to, true
+}
+
+// quoteLen returns the length of the quote that s starts with, or 0. A config
+// pasted from a word processor has typographic ones.
+func quoteLen(s string) int {
+	switch {
+	case isQuote(byteAt(s, 0)):
+		return 1
+	case strings.HasPrefix(s, "“"), strings.HasPrefix(s, "”"):
+		return len("“")
+	}
+	return 0
 }
 
 func typographicLen(s string) int {

@@ -17,6 +17,7 @@ const (
 	settingNames wordList = "LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM PATHEXT NO_PROXY PYTHONIOENCODING " +
 		"ACCEPT CONTENT-TYPE"
 	authSchemes   wordList = "bearer basic token bot apikey api-key key digest negotiate ntlm oauth dpop"
+	authModes     wordList = "bearer basic oauth oauth2 oidc sso"
 	keyExtensions wordList = ".json .pem .key .crt .p8 .p12 .pfx .txt .yaml .yml .toml"
 
 	placeholderNouns wordList = "key apikey token secret password pass pat id credentials username value url path"
@@ -30,7 +31,7 @@ const (
 func Placeholder(value string) bool {
 	value = withoutScheme(strings.TrimSpace(value))
 	if isMask(value) {
-		return strings.Contains(value, notePlaceholder)
+		return strings.Contains(strings.TrimPrefix(value, maskOpen), notePlaceholder)
 	}
 	if len(value) < 3 || len(value) > 200 || isReference(value) {
 		return false
@@ -112,7 +113,11 @@ func referenceLen(s string) int {
 func isReference(s string) bool { return s != "" && referenceLen(s) == len(s) }
 
 // looksRandom reports whether s reads more like generated text than like words.
-func looksRandom(s string) bool {
+func looksRandom(s string) bool { return switchesOften(s, 2) }
+
+// switchesOften reports whether s changes between digits, small letters and
+// capitals at least n times, or has a stretch that nobody could pronounce.
+func switchesOften(s string, n int) bool {
 	switches := 0
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
@@ -123,7 +128,7 @@ func looksRandom(s string) bool {
 			switches++ // in camelCase a whole word follows the capital
 		}
 	}
-	return switches >= 2 || longestRun(s, isConsonant) >= 6 || longestRun(s, isDigit) >= 6
+	return switches >= n || longestRun(s, isConsonant) >= 6 || longestRun(s, isDigit) >= 6
 }
 
 func isConsonant(c byte) bool { return isLetter(c) && strings.IndexByte("aeiouy", c|0x20) < 0 }
@@ -143,7 +148,18 @@ func tokenLike(s string) bool {
 		return false
 	}
 	isUUID := len(s) == 36 && strings.Count(s, "-") == 4 && s[8] == '-' && s[23] == '-'
-	return (isUUID || longestRun(s, isAlnum) >= 12) && some(s, isLetter) && looksRandom(s)
+	return (isUUID || longestRun(s, isAlnum) >= 12) && some(s, isLetter) && switchesOften(s, 3) && !camelCase(s)
+}
+
+// camelCase reports whether capitalised words make up most of s.
+func camelCase(s string) bool {
+	inWords := 0
+	for i := range len(s) {
+		if end := skip(s, i+1, isLower); isUpper(s[i]) && end-i >= 4 && longestRun(s[i:end], isConsonant) < 4 {
+			inWords += end - i
+		}
+	}
+	return inWords*4 >= len(s)*3
 }
 
 // plainWords reports whether s could turn up in prose or a path by chance.
@@ -204,6 +220,6 @@ func harmless(name, value string) bool {
 // harmlessUnderSecretName accepts switches, references and the paths of key files.
 func harmlessUnderSecretName(name, value string) bool {
 	return value == "0" || value == "1" || switchWords.has(strings.ToLower(value)) ||
-		isReference(withoutScheme(value)) || strings.EqualFold(value, "bearer") ||
+		isReference(withoutScheme(value)) || authModes.has(strings.ToLower(value)) ||
 		isPath(value) && (name == "PWD" || keyExtensions.has(path.Ext(value)))
 }

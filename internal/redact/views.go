@@ -40,6 +40,7 @@ func (r *Redactor) find(s string) []span {
 	for i, sp := range spans {
 		spans[i] = wholeEscapes(s, sp)
 	}
+	keepInsideStrings(s, spans)
 	return outsideMasks(s, merge(spans))
 }
 

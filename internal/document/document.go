@@ -71,6 +71,7 @@ type Document struct {
 	syntax     Syntax
 	encoding   encoding
 	text       string      // the file as UTF-8 with no BOM; every offset refers to it
+	newline    string      // the line break for new lines
 	statements []statement // TOML only
 	empty      bool
 }
@@ -100,7 +101,7 @@ func open(data []byte, syntax Syntax) (*Document, error) {
 }
 
 func parseText(text string, enc encoding, syntax Syntax) (*Document, error) {
-	d := &Document{syntax: syntax, encoding: enc, text: text, Flaws: enc.flaws(text)}
+	d := &Document{syntax: syntax, encoding: enc, text: text, newline: newline(text), Flaws: enc.flaws(text)}
 	var err error
 	switch syntax {
 	case JSON:

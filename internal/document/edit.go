@@ -91,7 +91,7 @@ func Nest(data []byte, syntax Syntax, key string) ([]byte, error) {
 		case d.Root.Kind != Object:
 			return nil, fmt.Errorf("the file holds %s, not an object", d.Root.Kind)
 		}
-		d, err := d.mend(MissingBraces)
+		d, err := d.mend(MissingBraces, func(Flaw) bool { return true })
 		if err != nil {
 			return nil, err
 		}
@@ -259,6 +259,10 @@ func (d *Document) after(splices []splice) (*Document, error) {
 	next, err := parseText(apply(d.text, splices), d.encoding, d.syntax)
 	if err != nil && !errors.Is(err, ErrTooDeep) && !errors.Is(err, ErrTooLarge) {
 		return nil, ErrUnsafe
+	}
+	if err == nil {
+		// An edit in several steps may pass through a text with no line break.
+		next.newline = d.newline
 	}
 	return next, err
 }

@@ -80,7 +80,7 @@ func (f flow) insert(at int, texts []string, gap string) []splice {
 	lead := f.gap(gap)
 	indent, own := f.ownLine(at)
 	if own {
-		lead = newline(f.text) + indent
+		lead = f.newline + indent
 	}
 	joined := strings.Join(texts, ","+lead)
 	end := f.breakAfter(at - 1)
@@ -150,7 +150,7 @@ func (f flow) absorb(other flow) []splice {
 		// After a comment, the copy needs a line of its own.
 		if at = max(at, end); !endsLine(text, 0) {
 			indent, _ := f.ownLine(count)
-			text = newline(f.text) + indent + strings.TrimLeft(text, " \t")
+			text = f.newline + indent + strings.TrimLeft(text, " \t")
 		}
 	}
 	var splices []splice

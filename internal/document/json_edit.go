@@ -24,7 +24,7 @@ func (e jsonEditor) style(near *Node) inline {
 // spread writes v over several lines. A list of scalars stays on one unless
 // it is to be opened.
 func (e jsonEditor) spread(w inline, v *Node, indent string, opened bool) string {
-	nl, unit := newline(e.text), indentUnit(e.text)
+	nl, unit := e.newline, indentUnit(e.text)
 	var write func(v *Node, indent string, opened bool) string
 	write = func(v *Node, indent string, opened bool) string {
 		flat := v.Kind == Array && !opened && !slices.ContainsFunc(v.Items, func(n *Node) bool { return n.size() > 0 })
@@ -47,9 +47,9 @@ func (e jsonEditor) spread(w inline, v *Node, indent string, opened bool) string
 func (e jsonEditor) add(_ Path, parent *Node, key string, v *Node) ([]splice, error) {
 	w := e.style(parent)
 	if e.empty {
-		text := e.spread(w, wrapped(Path{key}, v), "", false) + newline(e.text)
+		text := e.spread(w, wrapped(Path{key}, v), "", false) + e.newline
 		if !beginsLine(e.text, len(e.text)) {
-			text = newline(e.text) + text
+			text = e.newline + text
 		}
 		return []splice{insertAt(len(e.text), text)}, nil
 	}
@@ -98,6 +98,6 @@ func (e jsonEditor) nest(key string) []splice {
 	if !multiline(body) {
 		return []splice{insertAt(root.start, "{"+head), insertAt(root.end, "}")}
 	}
-	nl, unit := newline(e.text), indentUnit(body)
+	nl, unit := e.newline, indentUnit(body)
 	return []splice{{root, "{" + nl + unit + head + reindent(body, "", unit) + nl + "}"}}
 }

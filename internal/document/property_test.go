@@ -183,7 +183,7 @@ func (a *author) block(n *Node, indent string) string {
 			mark = a.key(n.Members[i].Key) + ":"
 		}
 		switch {
-		case child.size() == 0 || a.maybe() && a.maybe():
+		case child.size() == 0 || rapid.IntRange(0, 3).Draw(a.T, "flow") == 0:
 			text += mark + " " + a.flow(child, inner)
 		case n.Kind == Array && a.maybe():
 			text += "- " + a.block(child, indent+"  ")
@@ -287,7 +287,8 @@ func (s sample) restored(data []byte, err error) {
 // keepsNotes checks the comments outside the value at path.
 func (s sample) keepsNotes(d *Document, path Path) {
 	inside := s.doc.Source(path)
-	if n := s.doc.Find(path); n.spread() || s.syntax == YAML {
+	// A block has no brackets to say which comments are inside it.
+	if n := s.doc.Find(path); n.spread() {
 		return
 	}
 	for _, word := range strings.Fields(s.doc.text) {

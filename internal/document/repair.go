@@ -3,45 +3,44 @@ package document
 import (
 	"errors"
 	"slices"
-	"strings"
 )
 
 // Repair returns the file with its repairable flaws of the given kinds mended,
 // and every other byte as it was. Mending BOM or UTF16 gives plain UTF-8.
 func (d *Document) Repair(kinds ...FlawKind) ([]byte, error) {
-	// Strings and commas come first, since they decide how the rest is read.
-	order := []FlawKind{Backslash, CurlyQuotes, SingleQuotes, PathEscape, MissingComma, OddSpace, TrailingComma, Comment, MissingBraces}
-	for _, kind := range order {
-		if !slices.Contains(kinds, kind) {
-			continue
-		}
-		var err error
-		if d, err = d.mend(kind); err != nil {
-			return nil, err
-		}
-	}
-	if slices.Contains(kinds, DuplicateKey) {
-		var err error
-		if d, err = d.mendDuplicates(); err != nil {
-			return nil, err
-		}
-	}
+	return d.RepairWhere(func(f Flaw) bool { return slices.Contains(kinds, f.Kind) })
+}
+
+// RepairWhere is Repair for the flaws that wanted picks. It should go by Kind
+// and Path, because positions move as flaws are mended.
+func (d *Document) RepairWhere(wanted func(Flaw) bool) ([]byte, error) {
 	enc := d.encoding
-	if enc.wide && slices.Contains(kinds, UTF16) || !enc.wide && slices.Contains(kinds, BOM) {
+	if slices.ContainsFunc(d.Flaws, func(f Flaw) bool { return (f.Kind == BOM || f.Kind == UTF16) && wanted(f) }) {
 		enc = encoding{}
+	}
+	var err error
+	// Strings and commas come first, since they decide how the rest is read.
+	for _, kind := range []FlawKind{Backslash, CurlyQuotes, SingleQuotes, PathEscape, MissingComma, OddSpace, TrailingComma, Comment, MissingBraces} {
+		if d, err = d.mend(kind, wanted); err != nil {
+			return nil, err
+		}
+	}
+	if d, err = d.mendDuplicates(wanted); err != nil {
+		return nil, err
 	}
 	return enc.bytes(d.text)
 }
 
-func (d *Document) mend(kind FlawKind) (*Document, error) {
+func (d *Document) mend(kind FlawKind, wanted func(Flaw) bool) (*Document, error) {
 	var splices []splice
 	for _, f := range d.Flaws {
-		if f.Kind == kind {
+		switch {
+		case f.Kind != kind || !wanted(f):
+		case kind == MissingBraces:
+			splices = d.addBraces()
+		default:
 			splices = append(splices, f.mend...)
 		}
-	}
-	if kind == MissingBraces && d.Root.form == formBare {
-		splices = d.addBraces()
 	}
 	if len(splices) == 0 {
 		return d, nil
@@ -62,25 +61,24 @@ func (d *Document) addBraces() []splice {
 	if !multiline(d.text[start:end]) && len(last.flaws) == 0 {
 		return []splice{insertAt(start, "{"), insertAt(end, "}")}
 	}
-	nl, body := newline(d.text), d.text[start:end]
+	nl, body := d.newline, d.text[start:end]
 	if beginsLine(d.text, start) && lineStart(d.text, start) < start {
 		return []splice{insertAt(lineStart(d.text, start), "{"+nl), insertAt(end, nl+"}")}
 	}
-	unit := indentUnit(d.text)
 	// A copy that starts at the key leaves only the first line unindented.
-	if !strings.HasPrefix(indentAt(d.text, end), unit) {
+	unit := indentAt(d.text, end)
+	if unit == "" {
+		unit = indentUnit(d.text)
 		body = reindent(body, "", unit)
-	} else if strings.HasPrefix(unit, "  ") {
-		unit = indentAt(d.text, end)
 	}
 	return []splice{{span{start, end}, "{" + nl + unit + body + nl + "}"}}
 }
 
 // mendDuplicates takes one at a time, because each can change the others.
-func (d *Document) mendDuplicates() (*Document, error) {
+func (d *Document) mendDuplicates(wanted func(Flaw) bool) (*Document, error) {
 	const maxWork = 8 * MaxSize // bytes parsed
 	for work := 0; work < maxWork; work += len(d.text) {
-		i := slices.IndexFunc(d.Flaws, func(f Flaw) bool { return f.Kind == DuplicateKey && f.Repairable })
+		i := slices.IndexFunc(d.Flaws, func(f Flaw) bool { return f.Kind == DuplicateKey && f.Repairable && wanted(f) })
 		if i < 0 {
 			return d, nil
 		}

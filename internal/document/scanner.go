@@ -176,7 +176,7 @@ func cutComment(text string, c span) splice {
 func (s *scanner) sequence(n *Node, closer byte, entry func() error) error {
 	for s.skip(); s.peek() != closer; {
 		if s.peek() == 0 {
-			return s.fail(n.start, fmt.Sprintf("the '%c' here is never closed with '%c'", s.text[n.start], closer))
+			return s.expected(fmt.Sprintf("'%c' to close the '%c' on line %d", closer, s.text[n.start], n.Line))
 		}
 		if err := entry(); err != nil {
 			return err

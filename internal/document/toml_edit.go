@@ -60,7 +60,7 @@ func (d *Document) tableSource(n *Node) string {
 	for _, s := range d.parts(n) {
 		texts = append(texts, d.text[s.start:s.end])
 	}
-	return strings.Join(texts, newline(d.text))
+	return strings.Join(texts, d.newline)
 }
 
 // inlineTable takes its entries from statements, since dotted keys may share a member.
@@ -106,7 +106,7 @@ func (e tomlEditor) add(path Path, parent *Node, key string, v *Node) ([]splice,
 	if last, ok := e.lastIn(parent); ok {
 		return e.addAfter(last, pair), nil
 	}
-	return []splice{insertAt(0, pair+newline(e.text))}, nil
+	return []splice{insertAt(0, pair+e.newline)}, nil
 }
 
 func holdsOnlySections(n *Node) bool {
@@ -120,7 +120,7 @@ func (e tomlEditor) addAfter(s statement, pair string) []splice {
 		f := e.inlineTable(s.owner)
 		return f.insert(slices.Index(f.entries, s.span)+1, []string{pair}, " ")
 	}
-	return []splice{insertAt(lineEnd(e.text, s.end), newline(e.text)+indentAt(e.text, s.start)+pair)}
+	return []splice{insertAt(lineEnd(e.text, s.end), e.newline+indentAt(e.text, s.start)+pair)}
 }
 
 // addSections writes v after the last section that belongs to parent.
@@ -131,7 +131,7 @@ func (e tomlEditor) addSections(path Path, parent *Node, key string, v *Node) []
 			name = append(name, tomlKey(step))
 		}
 	}
-	nl := newline(e.text)
+	nl := e.newline
 	text := strings.Join(e.sections(strings.Join(append(name, tomlKey(key)), "."), v, nl), nl+nl)
 	end := beforeSpace(e.text, len(e.text))
 	if parts := e.parts(parent); len(parts) > 0 {
@@ -192,7 +192,7 @@ func (e tomlEditor) replace(parent *Node, i int, v *Node) ([]splice, error) {
 	w := e.style(old)
 	text := w.value(v)
 	if old.Kind == Array && len(old.Items) > 0 && len(v.Items) > 0 && beginsLine(e.text, old.Items[0].start) {
-		nl := newline(e.text)
+		nl := e.newline
 		lead := nl + indentAt(e.text, old.Items[0].start)
 		text = "[" + lead + strings.Join(w.values(v.Items), ","+lead) + "," + nl + indentAt(e.text, old.start) + "]"
 	}
@@ -293,7 +293,7 @@ func (e tomlEditor) merge(dup *duplicate) ([]splice, error) {
 	last, _ := e.lastIn(first)
 	body := e.text[lineEnd(e.text, header.end):lineEnd(e.text, end)]
 	if !endsLine(e.text, header.end) {
-		body = newline(e.text) + e.text[afterBlanks(e.text, header.end):lineEnd(e.text, header.end)] + body
+		body = e.newline + e.text[afterBlanks(e.text, header.end):lineEnd(e.text, header.end)] + body
 	}
 	return []splice{insertAt(lineEnd(e.text, last.end), body), e.cutSection(span{header.start, end})}, nil
 }

@@ -83,7 +83,7 @@ func (e yamlEditor) block(v *Node, indent string) string {
 			lines[i] = "- " + e.style(nil).value(child)
 		}
 	}
-	return strings.Join(lines, newline(e.text)+indent)
+	return strings.Join(lines, e.newline+indent)
 }
 
 func (e yamlEditor) afterColon(v *Node, indent string) string {
@@ -91,7 +91,7 @@ func (e yamlEditor) afterColon(v *Node, indent string) string {
 		return " " + e.style(nil).value(v)
 	}
 	indent += strings.Repeat(" ", max(2, len(indentUnit(e.text))))
-	return newline(e.text) + indent + e.block(v, indent)
+	return e.newline + indent + e.block(v, indent)
 }
 
 // flow looks past an anchor or a tag for the opening bracket.
@@ -106,7 +106,7 @@ func (e yamlEditor) flow(n *Node) (flow, error) {
 }
 
 func (e yamlEditor) add(_ Path, parent *Node, key string, v *Node) ([]splice, error) {
-	nl, member := newline(e.text), wrapped(Path{key}, v)
+	nl, member := e.newline, wrapped(Path{key}, v)
 	switch {
 	case e.empty:
 		if end := beforeSpace(e.text, len(e.text)); end > 0 {
@@ -138,7 +138,7 @@ func (e yamlEditor) insert(list *Node, at int, items []*Node) ([]splice, error) 
 		return f.insert(at, texts, " "), nil
 	}
 	entries := e.entries(list)
-	lead := newline(e.text) + e.indent(list)
+	lead := e.newline + e.indent(list)
 	text := "- " + strings.Join(texts, lead+"- ")
 	if at > 0 {
 		return []splice{insertAt(lineEnd(e.text, entries[at-1].end), lead+text)}, nil
@@ -177,7 +177,7 @@ func (e yamlEditor) replaceBelow(m Member, v *Node) []splice {
 	keyLine := lineEnd(e.text, colon)
 	text := e.afterColon(v, e.column(m.key.start))
 	if old.form == formBlock && old.Kind == v.Kind && v.size() > 0 {
-		text = newline(e.text) + e.indent(old) + e.block(v, e.indent(old))
+		text = e.newline + e.indent(old) + e.block(v, e.indent(old))
 	}
 	switch {
 	case old.end <= keyLine:
@@ -216,8 +216,9 @@ func (e yamlEditor) remove(parent *Node, from, to int) ([]splice, error) {
 			splices = append(splices, insertAt(mark, " "+empty))
 		}
 	}
-	for _, entry := range entries[from:to] {
-		if multiline(e.text[entry.start:entry.end]) {
+	for i, entry := range entries[from:to] {
+		// A comment on a block's last line is inside that block.
+		if parent.at(from+i).form == formBlock {
 			splices = append(splices, cutLines(e.text, entry))
 		} else {
 			splices = append(splices, cutEntry(e.text, entry))

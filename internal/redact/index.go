@@ -82,6 +82,7 @@ func (x *index) addValue(value string, m mask, r reach) {
 		strings.ReplaceAll(value, "'", "''"),
 		strings.ReplaceAll(value, `"`, `""`),
 		latin1(value),
+		unescaped(value),
 	}
 	slices.Sort(spellings)
 	for _, text := range slices.Compact(spellings) {
@@ -100,6 +101,18 @@ func (x *index) addValue(value string, m mask, r reach) {
 			x.add(&url)
 		}
 	}
+}
+
+// unescaped returns s as it reads once its own backslashes have been taken for
+// escapes, which happens before HTML and URL escapes are undone.
+func unescaped(s string) string {
+	for changed := true; changed; {
+		view, ok := decoder{'\\', readBackslash}.decode(s, nil)
+		if changed = ok && len(view) >= minAnywhere; changed {
+			s = view
+		}
+	}
+	return s
 }
 
 // latin1 returns s as it reads once Python's \xe9 has been taken for a byte.

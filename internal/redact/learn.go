@@ -166,7 +166,11 @@ func (st *store) learnParts(name, value string) {
 			st.index.addValue(inner, m, reachOf(inner, true))
 		}
 	}
-	if lines := strings.Split(strings.ReplaceAll(value, `\n`, "\n"), "\n"); len(lines) > 1 {
+	lineBreak := "\n"
+	if !strings.Contains(value, lineBreak) {
+		lineBreak = `\n` // a key pasted on one line, which the server unescapes
+	}
+	if lines := strings.Split(value, lineBreak); len(lines) > 1 {
 		for _, line := range lines {
 			if line = strings.TrimSpace(line); !plainWords(line) && !strings.HasPrefix(line, "-----") {
 				st.index.addValue(line, m, reachOf(line, false))
@@ -190,6 +194,10 @@ func (st *store) learnEmbedded(name, value string) {
 	}
 	if !strings.ContainsAny(value, "=:") || strings.Contains(value, ";") && st.learnConnectionString(value) {
 		return
+	}
+	if login, _, ok := strings.Cut(value, "@tcp("); ok { // MySQL's user:password@tcp(host)/db
+		_, password, _ := strings.Cut(login, ":")
+		st.learnFound(name+".password", password)
 	}
 	for _, sp := range findShapes(value) {
 		if sp.rank == rankPosition {

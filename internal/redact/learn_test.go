@@ -136,6 +136,16 @@ func TestArgs(t *testing.T) {
 	}
 }
 
+func TestCredentialsInsideAddresses(t *testing.T) {
+	r := New()
+	r.LearnURL("https://" + filler[:16] + "@host/s/" + filler[16:] + "/mcp?profile=work")
+	r.LearnArgs([]string{"notes", "app:hunter2@tcp(db:3306)/notes"})
+	got := r.Text(filler[:16] + " " + filler[16:] + " work hunter2")
+	if want := "[masked:url.user] [masked:url.path] work [masked:argument.password]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestOrdinaryArgumentsTeachNothing(t *testing.T) {
 	argv := []string{"uvx", "--from", "git+https://example.com/ada/notes@9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
 		"mcp-server-elasticsearch8", "awslabs.s3tables-mcp-server", "/home/ada/.npm/_npx/9833c18b2d85bc59/index.js",

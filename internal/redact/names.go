@@ -64,7 +64,7 @@ func secrecyOf(name string) secrecy {
 		if i > 0 {
 			previous = words[i-1]
 		}
-		if publicQualifiers.has(previous) && !(previous == "next" && word == "auth") {
+		if publicQualifiers.has(previous) && previous+word != "nextauth" {
 			continue
 		}
 		switch {

@@ -1,9 +1,6 @@
 package redact
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // statusWords follow a secret's name in a message about it.
 const statusWords wordList = "missing required invalid expired unset not is was set empty unknown unauthorized " +
@@ -55,10 +52,26 @@ func (f *finder) valueOf(start, end int) {
 		if from, to, _ := quotedValue(s, sep); byteAt(s, to) == '"' && !SecretName(s[from:to]) {
 			f.addValue(name, from, to)
 		}
+	case quotedName && c == ',':
+		// {"name": "API_KEY", "value": "..."}
+		if next := skip(s, sep+1, isSpace); strings.HasPrefix(s[next:], `"value":`) && secrecyOf(name) == surelySecret {
+			if from, to, ok := quotedValue(s, skip(s, next+len(`"value":`), isSpace)); ok {
+				f.addValue(name, from, to)
+			}
+		}
 	case sep > end && !quotedName && strings.EqualFold(name, "bearer"):
 		to := skip(s, sep, func(c byte) bool { return isNameByte(c) || isBase64Byte(c) || c == '~' })
 		if value := strings.TrimRight(s[sep:to], "."); len(value) >= minAnywhere && looksRandom(value) {
 			f.addValue("Authorization", sep, sep+len(value))
+		}
+	case sep > end && !quotedName:
+		// "using token x" and "API key provided: x"
+		if word := skip(s, sep, isLower); strings.HasPrefix(s[word:], ": ") {
+			sep = word + len(": ")
+		}
+		value := strings.TrimRight(s[sep:skip(s, sep, isNameByte)], ".")
+		if tokenLike(value) && (secrecyOf(name) == surelySecret || name == "key" && strings.HasSuffix(s[:start], "API ")) {
+			f.addValue(name, sep, sep+len(value))
 		}
 	}
 }
@@ -122,17 +135,22 @@ func (f *finder) assignment(start, end, sep int) {
 	inSentence := s[sep] == ':' && !quotedName && before == ' ' && isLetter(byteAt(s, start-2))
 	isVariable := s[sep] == '=' && sep == end && (!some(name, isLower) || name[0] == '-' || before == ';')
 	doubtful := level == maybeSecret && !isVariable && !wordList("pass pwd pin").has(strings.ToLower(name)) ||
-		inSentence && strings.EqualFold(name, "token")
+		inSentence && !isHeaderName(name) && !strings.Contains(strings.ToLower(name), "pass")
 
 	from, to, quoted := quotedValue(s, at)
 	switch {
+	case quoted && wordList("required missing invalid unset").has(strings.ToLower(s[from:to])):
+		return
 	case quoted:
 	case s[sep] == '=' && sep == end && at > sep+1:
 		return // NAME= and then something else
 	case isHeaderName(name):
-		from, to = at, f.headerValueEnd(name, at)
+		from, to = at, headerValueEnd(s, name, at)
 	case s[sep] == '=':
 		from, to = at, bareValueEnd(s, at, "")
+		if !some(name, isLower) {
+			to = variableValueEnd(s, to)
+		}
 		if before == ';' || byteAt(s, to) == ' ' && strings.HasSuffix(strings.TrimRight(s[:start], " "), ";") {
 			to = connectionValueEnd(s, at, to)
 		}
@@ -175,150 +193,13 @@ func isHeaderName(name string) bool {
 	return wordList("authorization proxy-authorization http_authorization cookie set-cookie").has(strings.ToLower(name))
 }
 
-// headerValueEnd returns the end of an unquoted Authorization or Cookie value,
-// or at if what follows is prose.
-func (f *finder) headerValueEnd(name string, at int) int {
-	s := f.text
-	rest := s[at:skip(s, at, func(c byte) bool { return c >= ' ' && !isQuote(c) && c != '\\' })]
-	credential := withoutScheme(rest)
-	from := at + len(rest) - len(credential)
-	to := bareValueEnd(s, from, "")
-	word := s[from:to]
-	switch {
-	case strings.HasSuffix(strings.ToLower(name), "cookie") && strings.Contains(word, "="), strings.HasPrefix(rest, "AWS4-"):
-		return at + len(strings.TrimRight(rest, " "))
-	case hasPrefixFold(rest, "digest "), hasPrefixFold(rest, "oauth "):
-		return at + len(rest)
-	case statusWords.has(strings.ToLower(word)) || authSchemes.has(strings.ToLower(word)):
-		return at
-	case from == at && all(word, isTokenByte) && plainWords(word) && isBlank(byteAt(s, to)):
-		// An unknown scheme, if a credential follows.
-		if end := bareValueEnd(s, to+1, ""); !plainWords(s[to+1 : end]) {
-			return end
-		}
-		return at
-	}
-	return to
-}
-
-// colonValueEnd returns the end of the unquoted value in "name: value", or at
-// if it reads as a message about the name.
-func colonValueEnd(s string, name, at int, quotedName bool) int {
-	if c := byteAt(s, at); c == '{' || c == '[' || c == '(' || c == '|' || c == '>' {
-		return at
-	}
-	stops := ""
-	if quotedName {
-		stops = ",}]"
-	}
-	to := bareValueEnd(s, at, stops)
-	word := strings.TrimRight(s[at:to], ".:")
-	if statusWords.has(strings.ToLower(word)) || !some(word, isAlnum) {
-		return at
-	}
-	isPosition := at == skip(s, name, isNameByte)+1 && !quotedName && isDigit(word[0]) && len(word) < minAnywhere
-	if isPosition || word[0] == '<' && !Placeholder(word) {
-		return at
-	}
-	next := skip(s, to, isBlank)
-	if quotedName || !isLetter(byteAt(s, next)) || !plainWords(word) || some(word, isDigit) && some(word, isLetter) {
-		return to
-	}
-	// Several words are a passphrase only on an indented line, as in YAML.
-	if indent := skipBack(s, name, isBlank); indent < name && (indent == 0 || isBreak(s[indent-1])) {
-		end := skip(s, at, func(c byte) bool { return c >= ' ' && c != '"' && c != '\\' })
-		if !slices.ContainsFunc(strings.Fields(strings.ToLower(s[at:end])), statusWords.has) {
-			return end
-		}
-	}
-	return at
-}
-
-// connectionValueEnd lets a value run over spaces to the next semicolon.
-func connectionValueEnd(s string, at, wordEnd int) int {
-	if end := skip(s, at, func(c byte) bool { return c >= ' ' && c != ';' && !isQuote(c) }); byteAt(s, end) == ';' && !strings.Contains(s[at:end], "=") {
-		return end
-	}
-	return wordEnd
-}
-
-// quotedValue returns the inside of the string that opens at i. A string that
-// is never closed ends with its line.
-func quotedValue(s string, i int) (from, to int, ok bool) {
-	if byteAt(s, i) == 'b' && isQuote(byteAt(s, i+1)) {
-		i++ // Python bytes
-	}
-	quote := byteAt(s, i)
-	if !isQuote(quote) {
-		if n := quoteLen(s[i:]); n > 0 {
-			from = i + n
-			return from, from + typographicLen(s[from:]), true
-		}
-		return i, i, false
-	}
-	// In {"log":"enter password:","id":1} the quote closes the text around the name.
-	if c := byteAt(s, i+1); c == '}' || c == ']' || c == ',' || c == ':' {
-		if next := byteAt(s, skip(s, i+2, isBlank)); next == 0 || isBreak(next) || strings.IndexByte(`"'{}[],`, next) >= 0 {
-			return i, i, true
-		}
-	}
-	for to = i + 1; !atLineEnd(s, to) && s[to] != quote; to++ {
-		if s[to] == '\\' && !atLineEnd(s, to+1) {
-			to++
-		}
-	}
-	if quote != '"' && atLineEnd(s, to) {
-		to = i + 1 + skip(s[i+1:to], 0, func(c byte) bool { return c != '"' })
-	}
-	return i + 1, to, true
-}
-
-// quoteLen returns the length of the quote that s starts with, or 0. A config
-// pasted from a word processor has typographic ones.
-func quoteLen(s string) int {
-	switch {
-	case isQuote(byteAt(s, 0)):
-		return 1
-	case strings.HasPrefix(s, "“"), strings.HasPrefix(s, "”"):
-		return len("“")
-	}
-	return 0
-}
-
-func typographicLen(s string) int {
-	if n := strings.IndexAny(s, "”“\"\r\n"); n >= 0 {
-		return n
-	}
-	return len(s)
-}
-
-// bareValueEnd returns the end of the unquoted value at i. It stops at a
-// backslash, since the decoded view will show what follows.
-func bareValueEnd(s string, i int, stops string) int {
-	if n := max(referenceLen(s[i:]), maskLen(s[i:])); n > 0 && !isAlnum(byteAt(s, i+n)) {
-		return i + n
-	}
-	end := i
-	for ; end < len(s); end++ {
-		c := s[end]
-		if c <= ' ' || isQuote(c) || c == ';' || strings.IndexByte(stops, c) >= 0 ||
-			c == '\\' && (!isAlnum(byteAt(s, end+1)) || strings.IndexByte("nrtux", s[end+1]) >= 0) {
-			break
-		}
-	}
-	if word := strings.TrimRight(s[i:end], ",)}]"); word != "" && !strings.ContainsAny(word, "({[") {
-		return i + len(word)
-	}
-	return end
-}
-
 // addValue masks the value of a secret name unless it is harmless. The scheme
 // of a credential stays.
 func (f *finder) addValue(name string, from, to int) bool {
 	value := f.text[from:to]
 	core := strings.TrimSpace(value)
 	credential := withoutScheme(core)
-	if core == "" || isMask(credential) || strings.Trim(credential, "*") == "" || harmlessUnderSecretName(name, core) {
+	if core == "" || isMask(credential) || strings.Trim(credential, "*([{") == "" || harmlessUnderSecretName(name, core) {
 		return false
 	}
 	if credential != core {

@@ -80,6 +80,9 @@ var diagnosticText = []string{
 	"GET https://api.example.com/v1 failed", "getaddrinfo ENOTFOUND db.example.com",
 	"@modelcontextprotocol/server-postgres@0.6.2 cannot reach postgres://db.example.com:5432/notes with mcp==1.2.0",
 	"protocol 2025-06-18, node v14.21.3, 100% done & more", "héllo 世界 \x1b[31mred\x1b[0m", "",
+	"Invalid credentials: unauthorized_client", "Error loading secret: FileNotFoundError", `{"apiKey":"Required"}`,
+	"Could not read credentials: /home/ada/.aws/credentials", "Authorization: Bearer undefined", "remove `API_KEY=` from it",
+	"cache key 9f86d081884c7d659a2feaa0c55ad015",
 	"signal: killed", "session: started", "auth: oauth", "npm error code E401", "Tokens: 1234", "keys: name, value",
 }
 
@@ -139,6 +142,12 @@ func TestShapes(t *testing.T) {
 		{"run --token x --port 1", "run --token [masked:token] --port 1"},
 		{"run --figma-api-key=abc", "run --figma-api-key=[masked:figma-api-key]"},
 		{"[\n \"--key\",\n \"abc\"\n]", "[\n \"--key\",\n \"[masked:key]\"\n]"},
+		{"using token §.", "using token [masked:token]."},
+		{"Incorrect API key provided: §", "Incorrect API key provided: [masked:key]"},
+		{`{"name":"API_KEY","value":"abc"}`, `{"name":"API_KEY","value":"[masked:API_KEY]"}`},
+		{"DB_PASS=a;b'c;PORT=1", "DB_PASS=[masked:DB_PASS];PORT=1"},
+		{"set TOKEN=<your token> first", "set TOKEN=[masked:TOKEN:placeholder] first"},
+		{`{"log":"--token \"a","id":"b"}`, `{"log":"--token \"[masked:token]","id":"b"}`},
 		{"invalid token: §", "invalid token: [masked:token]"},
 		{"API_KEY=YOUR_API_KEY", "API_KEY=[masked:API_KEY:placeholder]"},
 		{`"token": "abc "`, `"token": "[masked:token:stray-whitespace]"`},

@@ -219,7 +219,7 @@ func harmless(name, value string) bool {
 
 // harmlessUnderSecretName accepts switches, references and the paths of key files.
 func harmlessUnderSecretName(name, value string) bool {
-	return value == "0" || value == "1" || switchWords.has(strings.ToLower(value)) ||
+	return value == "0" || value == "1" || switchWords.has(strings.ToLower(withoutScheme(value))) ||
 		isReference(withoutScheme(value)) || authModes.has(strings.ToLower(value)) ||
 		isPath(value) && (name == "PWD" || keyExtensions.has(path.Ext(value)))
 }

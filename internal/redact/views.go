@@ -26,8 +26,8 @@ var decoders = [...]decoder{
 	{escape, readColour},
 	{0, readNUL},
 	{'\\', readBackslash},
-	{'%', readPercent},
 	{'&', readEntity},
+	{'%', readPercent},
 	{escape, readTerminalSequence},
 }
 

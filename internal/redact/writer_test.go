@@ -2,6 +2,7 @@ package redact
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -29,11 +30,11 @@ func through(t failer, r *Redactor, text string, size int) string {
 func TestWriterHoldsOnlyTheUnfinishedLine(t *testing.T) {
 	var out strings.Builder
 	w := New().Writer(&out)
-	io.WriteString(w, "one\nTOKEN=a")
+	fmt.Fprint(w, "one\nTOKEN=a")
 	if out.String() != "one\n" {
 		t.Errorf("before Close: %q", out.String())
 	}
-	io.WriteString(w, "bc")
+	fmt.Fprint(w, "bc")
 	if err := errors.Join(w.Close(), w.Close()); err != nil || out.String() != "one\nTOKEN=[masked:TOKEN]" {
 		t.Errorf("after Close: %q, %v", out.String(), err)
 	}
@@ -53,9 +54,8 @@ func TestWriterCutsALongLineWithoutLeaking(t *testing.T) {
 		}
 	}
 	w := r.Writer(io.Discard).(*writer)
-	w.Write(make([]byte, 16*maxLine))
-	if cap(w.buffer) > 4*maxLine {
-		t.Errorf("holds %d bytes", cap(w.buffer))
+	if _, err := w.Write(make([]byte, 16*maxLine)); err != nil || cap(w.buffer) > 4*maxLine {
+		t.Errorf("holds %d bytes, error %v", cap(w.buffer), err)
 	}
 }
 

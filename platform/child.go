@@ -3,7 +3,11 @@
 package platform
 
 import (
+	"errors"
+	"io/fs"
 	"os"
+	"runtime"
+	"syscall"
 	"time"
 
 	"mcp-doctor/internal/evidence"
@@ -23,6 +27,9 @@ type Child struct {
 // Start runs a launch in a process tree of its own. The command is looked up on the launch's PATH, not ours.
 // The caller must call Close.
 func Start(launch evidence.Launch) (*Child, error) {
+	if err := check(launch); err != nil {
+		return nil, err
+	}
 	var ours, theirs [3]*os.File
 	closeAll := func(files [3]*os.File) {
 		for _, file := range files {
@@ -44,20 +51,49 @@ func Start(launch evidence.Launch) (*Child, error) {
 			ours[fd], theirs[fd] = read, write
 		}
 	}
-	process, tree, err := spawn(launch, theirs[:])
-	if err != nil {
+	child := &Child{Stdin: ours[0], Stdout: ours[1], Stderr: ours[2], done: make(chan struct{})}
+	started := make(chan error)
+	go child.run(launch, theirs[:], started)
+	if err := <-started; err != nil {
 		closeAll(ours)
 		return nil, err
 	}
-	child := &Child{PID: process.Pid, Stdin: ours[0], Stdout: ours[1], Stderr: ours[2], done: make(chan struct{}), tree: tree}
-	go func() {
-		defer close(child.done)
-		child.exit = evidence.Exit{Code: -1}
-		if state, err := process.Wait(); err == nil {
-			child.exit = exitOf(state)
-		}
-	}()
 	return child, nil
+}
+
+// check names the faults that the system would blame on the program.
+func check(launch evidence.Launch) error {
+	if len(launch.Argv) == 0 {
+		return errors.New("there is no command to start")
+	}
+	if launch.Dir == "" {
+		return nil
+	}
+	info, err := os.Stat(launch.Dir)
+	if err != nil {
+		return &fs.PathError{Op: "chdir", Path: launch.Dir, Err: errors.Unwrap(err)}
+	}
+	if !info.IsDir() {
+		return &fs.PathError{Op: "chdir", Path: launch.Dir, Err: syscall.ENOTDIR}
+	}
+	return nil
+}
+
+// run starts the program and waits for it. It keeps its thread, because Linux kills the child when that thread ends.
+func (c *Child) run(launch evidence.Launch, stdio []*os.File, started chan<- error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	process, tree, err := spawn(launch, stdio)
+	if err != nil {
+		started <- err
+		return
+	}
+	c.PID, c.tree, c.exit = process.Pid, tree, evidence.Exit{Code: -1}
+	started <- nil
+	if state, err := process.Wait(); err == nil {
+		c.exit = exitOf(state)
+	}
+	close(c.done)
 }
 
 // Done is closed when the program itself has ended, whoever still holds its pipes.
@@ -70,33 +106,25 @@ func (c *Child) Exit() evidence.Exit { return c.exit }
 // one which later loses its parent is still known.
 func (c *Child) Members() []evidence.Process { return c.tree.members() }
 
-// Signal passes a signal to the whole tree, as far as the system has signals.
+// Signal passes a signal to the whole tree. Windows has none, so there it ends the tree, as Node does.
 func (c *Child) Signal(signal os.Signal) { c.tree.signal(signal) }
 
 // Gone waits up to limit for the whole tree to end, and reports whether it has.
-func (c *Child) Gone(limit time.Duration) bool {
-	deadline := time.Now().Add(limit)
-	for pause := 2 * time.Millisecond; len(c.tree.members()) > 0; pause = min(2*pause, 50*time.Millisecond) {
-		if !time.Now().Before(deadline) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
-}
+func (c *Child) Gone(limit time.Duration) bool { return c.tree.gone(limit) }
 
 // Close asks what is left of the tree to end, kills it after grace, and releases the pipes.
-// It reports whether it had to kill.
+// It reports whether the tree outlasted the grace.
+//
+// Windows can ask only by closing stdin. There a grace of up to 5 seconds is cut to half a second, and
+// is never reported as outlasted. A longer one is kept, since it protects an install.
 func (c *Child) Close(grace time.Duration) (killed bool) {
 	if !c.Gone(0) {
-		c.tree.terminate()
-		killed = !c.Gone(grace)
+		killed = c.tree.end(c.Stdin, grace)
 	}
-	// A process can fork between the look and the signal, so the kill repeats.
-	for attempt := 0; killed && attempt < 20; attempt++ {
-		if c.tree.kill(); c.Gone(100 * time.Millisecond) {
-			break
-		}
+	// Once released, the ended program would pass for an orphan, and another tree could take its exit status.
+	select {
+	case <-c.done:
+	case <-time.After(time.Second):
 	}
 	c.tree.release()
 	for _, file := range []*os.File{c.Stdin, c.Stdout, c.Stderr} {

@@ -2,26 +2,37 @@ package platform
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
-
-// maxParents guards against a loop made by a reused pid.
-const maxParents = 64
 
 // ReplaceFile gives a file new content in one step: a reader, or a crash, sees the old or the new.
 // It follows links and keeps the owner and permissions. A new file is readable by the user alone.
 func ReplaceFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	path, err := followLinks(path)
+	if err != nil {
+		return err
+	}
+	if old, err := os.Stat(path); err == nil {
+		switch {
+		case old.Mode().Type()&^fs.ModeIrregular != 0: // Windows calls a file that OneDrive manages irregular
+			return &fs.PathError{Op: "write", Path: path, Err: errors.New("not a regular file")}
+		case !Writable(path): // a rename needs no right to the file, but read-only is a wish to be respected
+			return &fs.PathError{Op: "write", Path: path, Err: syscall.EACCES}
+		}
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
+	if err = copyAccess(path, temp.Name()); err == nil {
+		_, err = temp.Write(data)
+	}
 	if err == nil {
 		err = temp.Sync()
 	}
@@ -32,6 +43,26 @@ func ReplaceFile(path string, data []byte) error {
 		return err
 	}
 	return moveOver(temp.Name(), path)
+}
+
+// followLinks gives the file that a path stands for, even when the last link points at nothing yet.
+func followLinks(path string) (string, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = target
+		}
+		path = filepath.Join(dir, name)
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = filepath.Join(dir, target)
+		}
+	}
+	return "", &fs.PathError{Op: "write", Path: path, Err: syscall.ELOOP}
 }
 
 // Head reads the start of a regular file, enough to hold a #! line.

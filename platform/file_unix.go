@@ -11,22 +11,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// moveOver renames temp to path, giving it the owner and permissions of the file that it replaces.
-func moveOver(temp, path string) error {
-	if old, err := os.Stat(path); err == nil {
-		// A rename needs no right to the file itself, but a read-only file is a wish to be respected.
-		if !Writable(path) {
-			return &os.PathError{Op: "write", Path: path, Err: syscall.EACCES}
-		}
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
-			if err := os.Chown(temp, int(owner.Uid), int(owner.Gid)); err != nil && int(owner.Uid) != os.Getuid() {
-				return fmt.Errorf("cannot keep the owner of %s: %w", path, err)
-			}
-		}
-		if err := os.Chmod(temp, old.Mode()); err != nil {
-			return err
+// copyAccess gives temp the owner and permissions of the file that it will replace, if there is one.
+func copyAccess(path, temp string) error {
+	old, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	if owner, ok := old.Sys().(*syscall.Stat_t); ok {
+		if err := os.Chown(temp, int(owner.Uid), int(owner.Gid)); err != nil && int(owner.Uid) != os.Getuid() {
+			return fmt.Errorf("cannot keep the owner of %s: %w", path, err)
 		}
 	}
+	// On Linux the mode of a file with an ACL shows the widest grant as the group's, so it must not go alone.
+	const aclName = "system.posix_acl_access"
+	acl := make([]byte, 64<<10)
+	if size, err := unix.Getxattr(path, aclName, acl); err == nil {
+		if err := unix.Setxattr(temp, aclName, acl[:size], 0); err != nil {
+			return fmt.Errorf("cannot keep the permissions of %s: %w", path, err)
+		}
+	}
+	return os.Chmod(temp, old.Mode())
+}
+
+// Rename moves a file or folder. On Windows it waits a few seconds for another program to let go of it.
+func Rename(old, new string) error { return os.Rename(old, new) }
+
+func moveOver(temp, path string) error {
 	if err := os.Rename(temp, path); err != nil {
 		return err
 	}
@@ -42,3 +52,6 @@ func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
 // LinkDir makes link stand for the folder target.
 func LinkDir(target, link string) error { return os.Symlink(target, link) }
+
+// StoreStub reports whether a path is the placeholder for Python that opens the Microsoft Store on Windows.
+func StoreStub(path string) bool { return false }

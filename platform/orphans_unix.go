@@ -20,7 +20,7 @@ func Orphans() []evidence.Process {
 	var orphans []evidence.Process
 	for _, e := range table {
 		if adopters[e.parent] && !e.zombie && e.pid != os.Getpid() && e.parent != os.Getpid() {
-			orphans = append(orphans, evidence.Process{PID: e.pid, Name: e.name, Command: commandLine(e.pid)})
+			orphans = append(orphans, e.process())
 		}
 	}
 	return orphans

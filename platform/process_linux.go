@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -21,6 +22,17 @@ func sessionAttr() *syscall.SysProcAttr {
 }
 
 func becomeSubreaper() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+
+// restoreDefault takes a signal away from Go's runtime, and keeps it from dumping our memory, with its secrets.
+func restoreDefault(number syscall.Signal) bool {
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	const signalSetSize = 8
+	var action [4]uint64 // all zero is SIG_DFL
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(number), uintptr(unsafe.Pointer(&action)), 0, signalSetSize, 0, 0)
+	return errno == 0
+}
+
+func cpuTime(e entry) time.Duration { return e.cpu }
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
@@ -82,9 +94,9 @@ func readStat(path string) (name string, fields []string) {
 	return string(text[open+1 : end]), strings.Fields(string(text[end+1:]))
 }
 
-func commandLine(pid int) string {
-	raw, _ := os.ReadFile(procPath(pid, "cmdline"))
-	return strings.TrimSpace(strings.ReplaceAll(string(raw), "\x00", " "))
+func identify(e entry) (name, command string) {
+	raw, _ := os.ReadFile(procPath(e.pid, "cmdline"))
+	return e.name, strings.TrimSpace(strings.ReplaceAll(string(raw), "\x00", " "))
 }
 
 // unreadBytes works on the writing end of a pipe only on Linux.

@@ -51,13 +51,9 @@ func socketInodes(pid int) []string {
 }
 
 func describeSockets(pid int, inodes map[string]bool, activity *evidence.Activity) {
-	for _, socket := range tcpSockets(pid) {
-		switch {
-		case !inodes[socket.inode]:
-		case socket.state == tcpListening && !slices.Contains(activity.Listening, socket.port):
-			activity.Listening = append(activity.Listening, socket.port)
-		case socket.state == tcpEstablished || socket.state == tcpConnecting:
-			activity.State = evidence.OnNetwork
+	for _, s := range tcpSockets(pid) {
+		if inodes[s.inode] && (s.state == tcpListening || s.state == tcpEstablished || s.state == tcpConnecting) {
+			socket{port: s.port, listening: s.state == tcpListening}.describe(activity)
 		}
 	}
 }
@@ -75,7 +71,7 @@ func PortHolder(port int) *evidence.Process {
 	}
 	for _, e := range processTable() {
 		if slices.ContainsFunc(socketInodes(e.pid), func(inode string) bool { return slices.Contains(inodes, inode) }) {
-			return &evidence.Process{PID: e.pid, Name: e.name, Command: commandLine(e.pid)}
+			return new(e.process())
 		}
 	}
 	return nil

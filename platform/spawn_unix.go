@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -36,7 +37,7 @@ func LookPath(command string, env []string, dir string) (string, error) {
 	denied := ""
 	for _, path := range candidates {
 		if path != "" && !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
+			path = absolute(dir, path)
 		}
 		info, err := os.Stat(path)
 		switch {
@@ -51,6 +52,17 @@ func LookPath(command string, env []string, dir string) (string, error) {
 		return denied, &fs.PathError{Op: "spawn", Path: denied, Err: syscall.EACCES}
 	}
 	return "", &fs.PathError{Op: "spawn", Path: command, Err: syscall.ENOENT}
+}
+
+// absolute gives the file that a relative path names for a process in dir, where ".." leaves the folder behind a link.
+func absolute(dir, path string) string {
+	dir, _ = filepath.Abs(dir)
+	if strings.HasPrefix(filepath.Clean(path), "../") {
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = target
+		}
+	}
+	return filepath.Join(dir, path)
 }
 
 func pipe() (read, write *os.File, err error) {
@@ -99,9 +111,20 @@ func EndSignals() []os.Signal {
 
 // DieBy ends this process by the named signal. It returns if it cannot.
 func DieBy(name string) {
-	if number := unix.SignalNum(name); number != 0 {
+	number := unix.SignalNum(name)
+	switch number {
+	case 0:
+		return
+	case syscall.SIGKILL:
+	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP:
 		signal.Reset(number)
-		_ = syscall.Kill(os.Getpid(), number)
-		time.Sleep(time.Second)
+		restoreDefault(number) // it may have been ignored since before we started
+	default:
+		// Go's runtime would ignore the signal, or print its own stacks as if it had crashed.
+		if !restoreDefault(number) {
+			return
+		}
 	}
+	_ = syscall.Kill(os.Getpid(), number)
+	time.Sleep(time.Second)
 }

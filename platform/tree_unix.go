@@ -12,24 +12,16 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-// entry is one row of the system's process table.
-type entry struct {
-	pid, parent, session int
-	// started tells a process from a later one with the same pid.
-	started uint64
-	cpu     time.Duration
-	name    string
-	zombie  bool
-}
-
 // tree is a session leader and its descendants, including those that leave the session.
 type tree struct {
-	root    int
-	known   map[int]uint64
-	current []entry
-	lastCPU time.Duration
-	lastAt  time.Time
+	root        int
+	rootStarted uint64
+	known       map[int]uint64
+	current     []entry
+	meter       cpuMeter
 }
+
+const noRoot = -1
 
 // forest is shared because an orphan that the system hands to us can belong to any running tree.
 var forest struct {
@@ -41,9 +33,9 @@ var forest struct {
 
 // plant must be called with the forest locked since before the fork, or the new root could be taken for an orphan.
 func plant(root int) *tree {
-	t := &tree{root: root, known: map[int]uint64{}, lastAt: time.Now()}
+	t := &tree{root: root, known: map[int]uint64{}, meter: cpuMeter{at: time.Now()}}
 	if e, ok := readProcess(root); ok {
-		t.known[root] = e.started
+		t.known[root], t.rootStarted = e.started, e.started
 	}
 	forest.trees = append(forest.trees, t)
 	return t
@@ -62,6 +54,10 @@ func (t *tree) holds(e entry) bool {
 
 // grow adds the session's members and the children of known members.
 func (t *tree) grow(table []entry) {
+	reused := func(e entry) bool { return e.pid == t.root && t.rootStarted != 0 && e.started != t.rootStarted }
+	if slices.ContainsFunc(table, reused) {
+		t.root = noRoot // the pid has been reused, so a session of that number is a stranger's
+	}
 	alive := map[int]uint64{}
 	for grew := true; grew; {
 		grew = false
@@ -119,23 +115,16 @@ func AdoptOrphans() (sweep func()) {
 	forest.adopting, forest.unclaimed = becomeSubreaper(), map[int]uint64{}
 	return func() {
 		forest.Lock()
-		rest := &tree{root: -1, known: forest.unclaimed}
+		rest := &tree{root: noRoot, known: forest.unclaimed}
 		if len(rest.known) == 0 {
 			forest.Unlock()
 			return
 		}
 		forest.trees, forest.unclaimed = append(forest.trees, rest), map[int]uint64{}
 		forest.Unlock()
-		(&Child{tree: rest}).Close(5 * time.Second)
+		rest.end(nil, 5*time.Second)
+		rest.release()
 	}
-}
-
-func (t *tree) members() []evidence.Process {
-	var members []evidence.Process
-	for _, e := range t.survey() {
-		members = append(members, evidence.Process{PID: e.pid, Name: e.name, Command: commandLine(e.pid)})
-	}
-	return members
 }
 
 func (t *tree) signal(signal os.Signal) {
@@ -148,9 +137,14 @@ func (t *tree) signal(signal os.Signal) {
 	}
 }
 
-func (t *tree) terminate() {
+func (t *tree) end(_ *os.File, grace time.Duration) (killed bool) {
 	t.signal(syscall.SIGTERM)
 	t.signal(syscall.SIGCONT) // a stopped process cannot act on SIGTERM
+	if t.gone(grace) {
+		return false
+	}
+	t.killAll()
+	return true
 }
 
 func (t *tree) kill() { t.signal(syscall.SIGKILL) }
@@ -161,11 +155,9 @@ func (t *tree) observe(activity *evidence.Activity) {
 	members := t.current
 	var cpu time.Duration
 	for _, e := range members {
-		cpu += e.cpu
+		cpu += cpuTime(e)
 	}
-	// Idle runtimes still run timers and collect garbage, so a small share of a core does not count.
-	busy := (cpu - t.lastCPU).Abs() > time.Since(t.lastAt)/10
-	t.lastCPU, t.lastAt = cpu, time.Now()
+	busy := t.meter.busy(cpu, time.Now())
 	forest.Unlock()
 
 	inspect(members, activity)

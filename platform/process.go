@@ -1,0 +1,79 @@
+package platform
+
+import (
+	"slices"
+	"time"
+
+	"mcp-doctor/internal/evidence"
+)
+
+// maxParents guards against a loop made by a reused pid.
+const maxParents = 64
+
+// entry is one row of the system's process table.
+type entry struct {
+	pid, parent, session int
+	// started tells a process from a later one with the same pid.
+	started uint64
+	// cpu is filled in where the table has it; cpuTime works on every Unix.
+	cpu    time.Duration
+	name   string
+	zombie bool
+}
+
+func (e entry) process() evidence.Process {
+	name, command := identify(e)
+	return evidence.Process{PID: e.pid, Name: name, Command: command}
+}
+
+func findEntry(table []entry, pid int) (entry, bool) {
+	if i := slices.IndexFunc(table, func(e entry) bool { return e.pid == pid }); i >= 0 {
+		return table[i], true
+	}
+	return entry{}, false
+}
+
+// parentOf finds a living parent. Windows keeps the pid of one that has ended, and may give it to a younger process.
+func parentOf(table []entry, child entry) (entry, bool) {
+	parent, ok := findEntry(table, child.parent)
+	return parent, ok && parent.pid != 0 && parent.pid != child.pid && parent.started <= child.started
+}
+
+// ancestors lists the parents of a process, nearest first.
+func ancestors(table []entry, pid int) []entry {
+	var chain []entry
+	for e, ok := findEntry(table, pid); ok && len(chain) < maxParents; {
+		if e, ok = parentOf(table, e); ok {
+			chain = append(chain, e)
+		}
+	}
+	return chain
+}
+
+// cpuMeter compares a tree's processor time with that of the last look.
+type cpuMeter struct {
+	used time.Duration
+	at   time.Time
+}
+
+func (m *cpuMeter) busy(used time.Duration, now time.Time) bool {
+	// Idle runtimes still run timers and collect garbage, so a small share of a core does not count.
+	busy := (used - m.used).Abs() > now.Sub(m.at)/10
+	m.used, m.at = used, now
+	return busy
+}
+
+// socket is a TCP socket that listens on port, or else is connected or connecting.
+type socket struct {
+	pid, port int
+	listening bool
+}
+
+func (s socket) describe(activity *evidence.Activity) {
+	switch {
+	case !s.listening:
+		activity.State = evidence.OnNetwork
+	case !slices.Contains(activity.Listening, s.port):
+		activity.Listening = append(activity.Listening, s.port)
+	}
+}

@@ -70,20 +70,27 @@ func privateAccess() (*windows.SECURITY_DESCRIPTOR, error) {
 	return windows.SecurityDescriptorFromString("D:P(A;;FA;;;SY)(A;;FA;;;" + user.User.Sid.String() + ")")
 }
 
+// applyAccess sets an ACL exactly as given. SetNamedSecurityInfo would work out the inherited part anew.
 func applyAccess(access *windows.SECURITY_DESCRIPTOR, path string) error {
-	if owner, _, err := access.Owner(); err == nil && owner != nil {
-		// Only an administrator may name another owner, and the ACL is what grants access.
-		_ = windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION, owner, nil, nil, nil)
+	set := func(right uint32, part windows.SECURITY_INFORMATION) error {
+		handle, err := openHandle(path, right, 0)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = windows.CloseHandle(handle) }()
+		return windows.SetKernelObjectSecurity(handle, part, access)
 	}
-	acl, _, err := access.DACL()
-	if err != nil {
-		return nil // it has none
+	if control, _, _ := access.Control(); control&windows.SE_DACL_AUTO_INHERITED != 0 {
+		// Windows keeps that flag only on request.
+		_ = access.SetControl(windows.SE_DACL_AUTO_INHERIT_REQ, windows.SE_DACL_AUTO_INHERIT_REQ)
 	}
-	var inheritance windows.SECURITY_INFORMATION = windows.UNPROTECTED_DACL_SECURITY_INFORMATION
-	if control, _, _ := access.Control(); control&windows.SE_DACL_PROTECTED != 0 {
-		inheritance = windows.PROTECTED_DACL_SECURITY_INFORMATION
+	if err := set(windows.WRITE_DAC, windows.DACL_SECURITY_INFORMATION); err != nil {
+		return err
 	}
-	return windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION|inheritance, nil, nil, acl, nil)
+	if owner, _, _ := access.Owner(); owner != nil {
+		_ = set(windows.WRITE_OWNER, windows.OWNER_SECURITY_INFORMATION) // only an administrator may name another
+	}
+	return nil
 }
 
 func attributesOf(path string) (attributes uint32, ok bool) {

@@ -15,10 +15,9 @@ type entry struct {
 	pid, parent, session int
 	// started tells a process from a later one with the same pid.
 	started uint64
-	// cpu is filled in where the table has it; cpuTime works on every Unix.
-	cpu    time.Duration
-	name   string
-	zombie bool
+	cpu     time.Duration
+	name    string
+	zombie  bool
 }
 
 func (e entry) process() evidence.Process {

@@ -57,6 +57,7 @@ func entryOf(row *unix.KinfoProc) entry {
 		pid: int(row.Proc.P_pid), parent: int(row.Eproc.Ppid), name: unix.ByteSliceToString(row.Proc.P_comm[:]),
 		started: uint64(row.Proc.P_starttime.Nano()), zombie: row.Proc.P_stat == stateZombie,
 	}
+	e.cpu = cpuTime(e.pid)
 	if session, err := unix.Getsid(e.pid); err == nil {
 		e.session = session
 	}
@@ -85,9 +86,9 @@ var ticksPerSecond = sync.OnceValue(func() uint64 {
 })
 
 // cpuTime makes the system call behind proc_pidinfo, which x/sys does not wrap. It is zero if that fails.
-func cpuTime(e entry) time.Duration {
+func cpuTime(pid int) time.Duration {
 	var info taskInfo
-	size, _, errno := syscall.Syscall6(sysProcInfo, procCallPIDInfo, uintptr(e.pid), procPIDTaskInfo, 0,
+	size, _, errno := syscall.Syscall6(sysProcInfo, procCallPIDInfo, uintptr(pid), procPIDTaskInfo, 0,
 		uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
 	if errno != 0 || size != unsafe.Sizeof(info) {
 		return 0

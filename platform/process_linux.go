@@ -32,8 +32,6 @@ func restoreDefault(number syscall.Signal) bool {
 	return errno == 0
 }
 
-func cpuTime(e entry) time.Duration { return e.cpu }
-
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 // numbered lists the entries of a /proc folder that are numbers.

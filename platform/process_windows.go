@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/shirou/gopsutil/v3/net"
@@ -35,7 +36,7 @@ func processTable() []entry {
 		if row.NumberOfThreads > 0 {
 			table = append(table, entry{
 				pid: int(row.UniqueProcessID), parent: int(row.InheritedFromUniqueProcessID), session: int(row.SessionID),
-				started: uint64(row.CreateTime), name: row.ImageName.String(),
+				started: uint64(row.CreateTime), name: row.ImageName.String(), cpu: 100 * time.Duration(row.UserTime+row.KernelTime),
 			})
 		}
 		if row.NextEntryOffset == 0 {

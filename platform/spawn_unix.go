@@ -118,7 +118,7 @@ func DieBy(name string) {
 	case syscall.SIGKILL:
 	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP:
 		signal.Reset(number)
-		restoreDefault(number) // it may have been ignored since before we started
+		_ = restoreDefault(number) // it may have been ignored since before we started
 	default:
 		// Go's runtime would ignore the signal, or print its own stacks as if it had crashed.
 		if !restoreDefault(number) {

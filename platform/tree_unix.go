@@ -155,7 +155,7 @@ func (t *tree) observe(activity *evidence.Activity) {
 	members := t.current
 	var cpu time.Duration
 	for _, e := range members {
-		cpu += cpuTime(e)
+		cpu += e.cpu
 	}
 	busy := t.meter.busy(cpu, time.Now())
 	forest.Unlock()

@@ -121,17 +121,28 @@ func (t *tree) observe(activity *evidence.Activity) {
 			s.describe(activity)
 		}
 	}
+	used := t.cpuTime()
+	t.Lock()
+	defer t.Unlock()
+	if t.meter.busy(used, time.Now()) {
+		activity.State = evidence.Busy
+	}
+}
+
+// cpuTime prefers the job's account, which includes members that have ended. Wine keeps none.
+func (t *tree) cpuTime() (used time.Duration) {
 	var account struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 		user, kernel time.Duration // in units of 100 ns
 		_            [2]int64
 		_            [4]uint32
 	}
 	t.query(windows.JobObjectBasicAccountingInformation, unsafe.Pointer(&account), unsafe.Sizeof(account))
-	t.Lock()
-	defer t.Unlock()
-	if t.meter.busy(100*(account.user+account.kernel), time.Now()) {
-		activity.State = evidence.Busy
+	if used = 100 * (account.user + account.kernel); used == 0 {
+		for _, e := range t.survey() {
+			used += e.cpu
+		}
 	}
+	return used
 }
 
 // AdoptOrphans has nothing to do on Windows, where an orphan stays in its job.

@@ -48,10 +48,10 @@ func escape(text string) string {
 	return out.String()
 }
 
-// quotePath makes a file's path the first word for cmd.exe. Quotes do not stop a variable, so each % stands outside them.
+// quotePath makes a file's path the first word for cmd.exe. Quotes would not stop a variable; carets do.
 func quotePath(path string) string {
 	if strings.Count(path, "%") > 1 {
-		path = strings.ReplaceAll(path, "%", `"^%"`)
+		return escape(path)
 	}
 	return `"` + path + `"`
 }

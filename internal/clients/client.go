@@ -3,9 +3,8 @@
 package clients
 
 import (
-	"path"
 	"slices"
-	"strings"
+	"time"
 
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/environ"
@@ -16,30 +15,128 @@ import (
 type Client struct {
 	evidence.Rules
 
-	// paths are endings of the places where its config lives, with forward slashes.
-	paths  []string
+	// places lists where it looks. Of two entries with one name, that in the earlier place wins.
+	places func(Machine) []place
+	// endings, with forward slashes, identify a file of this client that is in none of those places.
+	endings []string
+	// adapt changes the rules for a kind of file that the client reads in another way.
+	adapt func(c *Client, source Source)
+
 	syntax document.Syntax
-	// roots are the keys under which it looks for servers.
-	roots []string
-	// accepts are the departures from the syntax that it reads without complaint.
-	accepts []document.FlawKind
-	spawn   evidence.Spawn
-	// inherit gives the variables that a server gets before its entry's own.
+	// accepts are the departures from the syntax that it reads without complaint. It may or may not read the doubtful.
+	accepts, doubtful []document.FlawKind
+	// root is the key under which it looks for servers. It is empty when the file itself is the list.
+	root string
+	// listed entries stand in a list and carry their name in this field.
+	listed string
+	// wrapperOptional clients also read servers that are not under root.
+	wrapperOptional bool
+	// settings files hold more than servers, so the rest of one is never taken for servers.
+	settings bool
+	// allOrNothing clients drop the whole file for one invalid entry.
+	allOrNothing bool
+	// merges clients join same-named entries of several files field by field.
+	merges bool
+	// terminal clients are started in a folder, where editors open one.
+	terminal bool
+	// universal is for the client that reads every dialect.
+	universal bool
+
+	fields    fields
+	variables variables
+	// refine reads the fields, and applies the rules, that no other client has.
+	refine func(*reader)
+	// gates reads what other files and keys say about which servers may start.
+	gates func(*Config) gates
+
+	spawn evidence.Spawn
+	// inherit gives the variables that a server gets before its entry's own. Machine.Dir is the workspace.
 	inherit func(Machine) environ.Env
-	// folder gives where a server starts when its entry does not say.
-	folder func(Machine) string
+	// drops are the names, in any case, that it leaves out of an entry's env.
+	drops []string
+	// folder gives where a server starts when its entry does not say. Nil means the workspace.
+	folder func(Source, Machine) string
 }
 
-// Machine is what a launch depends on besides the config.
-type Machine struct {
-	// Env and Dir are the terminal's.
-	Env environ.Env
-	Dir string
-	// DesktopPath is the PATH of an app that was not started from a terminal.
-	DesktopPath []string
+// fields are the keys of an entry. Where there are several, the first one present counts and the first is written.
+type fields struct {
+	command string
+	// commandList means that command holds the arguments too.
+	commandList bool
+	// lineInURL means that the url of a stdio entry may hold its command line.
+	lineInURL    bool
+	env, url     []string
+	headers      []string // a path
+	envFile      bool
+	anyCase      bool
+	nested       string // an object that may hold the fields of the connection
+	scalars      leniency
+	nullUnsets   bool
+	argsRequired bool
+
+	typeKey string
+	// types are the words for each transport. The first for a transport is written.
+	types []spelling
+	// bareURL is what a url with no type means. It is empty when the type is required.
+	bareURL      evidence.Transport
+	typeRequired bool
+	// triesBoth clients fall back from Streamable HTTP to SSE.
+	triesBoth bool
+	// unchecked are the types and URL schemes that the client has and we have not.
+	unchecked []string
+	// looseTypes clients are not known to refuse a type that they do not document.
+	looseTypes bool
+
+	// nameKey repeats the name inside the entry.
+	nameKey string
+	// toggle is "disabled" or "enabled".
+	toggle string
+	// limitUnit is the unit of Rules.LimitSetting.
+	limitUnit time.Duration
 }
 
-func all() []*Client { return []*Client{claudeDesktop(), generic()} }
+// leniency is what a client does with a number or boolean where text belongs.
+type leniency uint8
+
+const (
+	refused leniency = iota
+	perhapsRefused
+	converted
+)
+
+type spelling struct {
+	word      string
+	transport evidence.Transport
+}
+
+// usualFields are those that most clients share. The words are the client's own for Streamable HTTP.
+func usualFields(http ...string) fields {
+	f := fields{command: "command", env: []string{"env"}, url: []string{"url"}, headers: []string{"headers"}}
+	if len(http) > 0 {
+		f.typeKey, f.types = "type", []spelling{{"stdio", evidence.Stdio}, {"sse", evidence.SSE}}
+	}
+	for _, word := range http {
+		f.types = append(f.types, spelling{word, evidence.HTTP})
+	}
+	return f
+}
+
+// word is how the client spells a transport, or "".
+func (f fields) word(transport evidence.Transport) string {
+	if i := slices.IndexFunc(f.types, func(s spelling) bool { return s.transport == transport }); i >= 0 {
+		return f.types[i].word
+	}
+	return ""
+}
+
+func jsonc() []document.FlawKind {
+	return []document.FlawKind{document.Comment, document.TrailingComma}
+}
+
+func all() []*Client {
+	return []*Client{claudeDesktop(), claudeCode(), cursor(), vscode(), roo(), cline(), windsurf(), zed(), codex(),
+		gemini(), copilot(), opencode(), goose(), continueIDE(), gateway(), generic()}
+}
 
 // Names lists the clients.
 func Names() []string {
@@ -57,17 +154,4 @@ func Named(name string) *Client {
 		return known[i]
 	}
 	return nil
-}
-
-// Infer tells from a file's place, name and content which client it belongs to.
-func Infer(file string, _ []byte, _ Machine) *Client {
-	file = path.Clean(strings.ReplaceAll(file, `\`, "/"))
-	for _, client := range all() {
-		for _, ending := range client.paths {
-			if strings.HasSuffix("/"+file, "/"+ending) {
-				return client
-			}
-		}
-	}
-	return generic()
 }

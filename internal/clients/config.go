@@ -1,22 +1,15 @@
 package clients
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/evidence"
 )
-
-// Source is a config file and the client that reads it. Path is empty for a server given on the command line.
-type Source struct {
-	Path   string
-	Client *Client
-	// Shared marks a project's file, which other people and machines also use.
-	Shared bool
-}
 
 // Config is a file as its client understands it.
 type Config struct {
@@ -27,6 +20,12 @@ type Config struct {
 
 	machine Machine
 	doc     *document.Document
+	gates   gates
+	// shadowed is what Shadow found, by keyOf.
+	shadowed map[string]string
+	// mends repair the file's own problems, by ID.
+	mends map[string]func(*splicer)
+	lines func() []string
 }
 
 // Entry is a server and how its client would launch it.
@@ -37,23 +36,88 @@ type Entry struct {
 
 // Load reads a config. Faults in it become problems; the error is for a file beyond our limits.
 func Load(source Source, data []byte, machine Machine) (*Config, error) {
-	config := &Config{Source: source, Data: data, machine: machine}
-	doc, err := document.Parse(data, source.Client.syntax)
-	if errors.Is(err, document.ErrTooLarge) || errors.Is(err, document.ErrTooDeep) {
-		return nil, err
+	if source.Client.adapt != nil {
+		adapted := *source.Client
+		adapted.adapt(&adapted, source)
+		source.Client = &adapted
 	}
-	if err != nil {
-		config.Problems = []evidence.Problem{unreadable(err)}
-		return config, nil
-	}
-	config.doc = doc
-	config.noteFlaws()
-	config.readServers()
-	return config, nil
+	return (&Config{Source: source, machine: machine}).Reload(data)
 }
 
 // Reload reads other bytes as the same file.
-func (c *Config) Reload(data []byte) (*Config, error) { return Load(c.Source, data, c.machine) }
+func (c *Config) Reload(data []byte) (*Config, error) {
+	next := &Config{Source: c.Source, Data: data, machine: c.machine, shadowed: c.shadowed, mends: map[string]func(*splicer){}}
+	next.lines = sync.OnceValue(func() []string { return strings.Split(plainText(data), "\n") })
+	doc, err := document.Parse(data, c.Client.syntax)
+	switch {
+	case errors.Is(err, document.ErrTooLarge) || errors.Is(err, document.ErrTooDeep):
+		return nil, err
+	case err == nil:
+		next.doc = doc
+		next.read()
+	case !c.Discovered || !errors.Is(err, document.ErrEmpty) && next.mentionsServers():
+		next.Problems = []evidence.Problem{unreadable(err)}
+	}
+	return next, nil
+}
+
+func (c *Config) read() {
+	if c.Client.gates != nil {
+		c.gates = c.Client.gates(c)
+	}
+	groups := c.groups()
+	for _, g := range groups {
+		for _, s := range g.slots {
+			r := c.readEntry(s, g.refusal)
+			c.Entries = append(c.Entries, Entry{r.server, r.launch})
+		}
+	}
+	// What is wrong with the text is mended before what is wrong with its keys.
+	c.Problems = append(c.flaws(groups), c.Problems...)
+	duplicated := slices.ContainsFunc(c.Problems, func(p evidence.Problem) bool { return p.Code == "config-duplicate" })
+	if len(c.Entries) == 0 && c.Discovered && !duplicated {
+		c.Problems = nil
+	}
+	if p, _ := c.Client.locate(c.file(), c.site()); p.instead != "" && len(c.Entries) > 0 {
+		c.Problems = []evidence.Problem{c.at(c.doc.Find(c.Entries[0].Server.Key), evidence.Problem{
+			ID: "not-read", Code: "config-not-read", Fatal: true,
+			Message: c.Client.Title + " does not read servers from this file", Help: "move the servers to " + p.instead})}
+		c.excuseTwin(p.instead)
+	}
+}
+
+// excuseTwin withdraws the complaint about a file whose servers are all in the right file too.
+func (c *Config) excuseTwin(right string) {
+	servers := c.machine.readJSON(right).Get(c.Client.root)
+	if slices.ContainsFunc(c.Entries, func(e Entry) bool { return !alike(servers.Get(e.Server.Name), c.doc.Find(e.Server.Key)) }) {
+		return
+	}
+	c.Problems = nil
+	for i := range c.Entries {
+		c.Entries[i].Server.Skip, c.Entries[i].Server.Problems = c.Client.Title+" reads the same entry from "+right, nil
+	}
+}
+
+// mentionsServers guesses whether a file that cannot be parsed is any business of ours.
+func (c *Config) mentionsServers() bool {
+	text := plainText(c.Data)
+	if p, _ := c.Client.locate(c.file(), c.site()); p.instead != "" || c.Client.settings {
+		return strings.Contains(text, c.Client.root)
+	}
+	return strings.Contains(text, cmp.Or(c.Client.root, "url")) || strings.Contains(text, "command") || strings.Contains(text, "url")
+}
+
+// file is the config's absolute path.
+func (c *Config) file() string { return c.machine.within(c.machine.Dir, c.Path) }
+
+// site is the machine as the client sees it, with the workspace as its folder.
+func (c *Config) site() Machine {
+	m := c.machine
+	if !c.Discovered || !c.Client.terminal {
+		m.Dir = cmp.Or(c.Workspace, m.Dir)
+	}
+	return m
+}
 
 // Find returns the entry at a server's key.
 func (c *Config) Find(key []string) (Entry, bool) {
@@ -64,60 +128,43 @@ func (c *Config) Find(key []string) (Entry, bool) {
 	return c.Entries[i], true
 }
 
+func keyOf(key []string) string { return strings.Join(key, "\x00") }
+
 // Evidence is what is saved of the file itself.
 func (c *Config) Evidence() evidence.Config {
 	return evidence.Config{Path: c.Path, Client: c.Client.Client, ClientTitle: c.Client.Title, Problems: c.Problems}
 }
 
-func unreadable(err error) evidence.Problem {
-	problem := evidence.Problem{ID: "syntax", Code: "config-syntax", Fatal: true, Message: err.Error(),
-		Help: "check that this is the right file, or restore it from a backup"}
-	if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
-		problem.Message, problem.Line, problem.Column, problem.Text = syntax.Reason, syntax.Line, syntax.Column, syntax.Text
-		problem.Help = fmt.Sprintf("correct the file at or just before line %d", syntax.Line)
+// longestLine keeps a file that is all on one line out of reports. Cutting the line could leave half a secret.
+const longestLine = 4096
+
+// at gives a problem the place of a node.
+func (c *Config) at(node *document.Node, problem evidence.Problem) evidence.Problem {
+	if node == nil {
+		return problem
+	}
+	return c.atLine(node.Line, node.Column, problem)
+}
+
+func (c *Config) atLine(line, column int, problem evidence.Problem) evidence.Problem {
+	problem.Line, problem.Column = line, column
+	if lines := c.lines(); line > 0 && line <= len(lines) {
+		problem.Text = shown(strings.TrimSuffix(lines[line-1], "\r"))
 	}
 	return problem
 }
 
-// noteFlaws reports the first flaw of each kind that the client does not accept.
-func (c *Config) noteFlaws() {
-	seen := slices.Concat(c.Client.accepts, []document.FlawKind{document.DuplicateKey, document.PathEscape})
-	for _, flaw := range c.doc.Flaws {
-		if slices.Contains(seen, flaw.Kind) {
-			continue
-		}
-		seen = append(seen, flaw.Kind)
-		problem := evidence.Problem{ID: string(flaw.Kind), Code: "config-syntax", Fatal: true,
-			Message: fmt.Sprintf("the file has %s, which %s cannot read", flaw.Kind.Describe(), c.Client.Title),
-			Line:    flaw.Line, Column: flaw.Column, Text: flaw.Text}
-		if flaw.Kind == document.BOM || flaw.Kind == document.UTF16 || flaw.Kind == document.LegacyEncoding {
-			problem.Code = "config-encoding"
-		}
-		if flaw.Repairable {
-			problem.Repair = "mend " + flaw.Kind.Describe()
-		}
-		c.Problems = append(c.Problems, problem)
+func shown(line string) string {
+	if len(line) > longestLine {
+		return ""
 	}
+	return line
 }
 
-func (c *Config) readServers() {
-	found := false
-	for _, root := range c.Client.roots {
-		servers := c.doc.Root.Get(root)
-		if servers == nil || servers.Kind != document.Object {
-			continue
-		}
-		found = true
-		for _, member := range servers.Members {
-			if servers.Get(member.Key) == member.Value {
-				server := c.readServer(document.Path{root, member.Key}, member)
-				c.Entries = append(c.Entries, Entry{server, c.launch(server)})
-			}
-		}
+// who names the client in a sentence.
+func (c *Client) who() string {
+	if c.universal {
+		return "the client"
 	}
-	if !found {
-		c.Problems = append(c.Problems, evidence.Problem{ID: "root", Code: "config-wrong-key", Fatal: true,
-			Message: "the file has no object called " + strings.Join(c.Client.roots, " or "),
-			Help:    fmt.Sprintf("put the servers inside %q: { ... }", c.Client.roots[0])})
-	}
+	return c.Title
 }

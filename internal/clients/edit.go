@@ -1,7 +1,10 @@
 package clients
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -35,96 +38,210 @@ func (e Edit) IsZero() bool {
 // ErrUnsupported means that the client's config has no way to say what an edit asks for.
 var ErrUnsupported = errors.New("this client's config has no such setting")
 
-// splicer applies one change after another, and stops at the first error.
-type splicer struct {
-	data   []byte
-	syntax document.Syntax
-	entry  document.Path
-	err    error
-}
-
-func (s *splicer) set(value document.Value, field ...string) {
-	if s.err == nil {
-		s.data, s.err = document.Set(s.data, s.syntax, slices.Concat(s.entry, field), value)
-	}
-}
-
-// replaceList touches only the items between the lists' common start and end.
-func (s *splicer) replaceList(field string, old, updated []string) {
-	for len(old) > 0 && len(updated) > 0 && old[len(old)-1] == updated[len(updated)-1] {
-		old, updated = old[:len(old)-1], updated[:len(updated)-1]
-	}
-	at := 0
-	for at < len(old) && at < len(updated) && old[at] == updated[at] {
-		at++
-	}
-	if s.err == nil && at < max(len(old), len(updated)) {
-		s.data, s.err = document.SpliceList(s.data, s.syntax, slices.Concat(s.entry, []string{field}), at, len(old)-at, updated[at:]...)
-	}
-}
-
 // Apply returns the config with one entry changed and every other byte as it was.
 func (c *Config) Apply(server evidence.Server, edit Edit) (*Config, error) {
-	if edit.Repair != "" || edit.StartLimit != 0 || edit.Cwd != "" && !c.Client.HonoursCwd {
-		return nil, ErrUnsupported
+	entry, ok := c.Find(server.Key)
+	if !ok {
+		return nil, fmt.Errorf("cannot change %s: %w", server.Name, document.ErrNotFound)
 	}
-	s := &splicer{data: c.Data, syntax: c.Client.syntax, entry: server.Key}
+	r := c.readEntry(slot{entry.Server.Name, server.Key, entry.Server.Line, c.doc.Find(server.Key)}, "")
+	s := &splicer{data: c.Data, syntax: c.Client.syntax}
+	if edit.Repair != "" {
+		repaired, err := c.mend(r.mends[edit.Repair])
+		if edit.Repair = ""; err != nil || edit.IsZero() {
+			return repaired, err
+		}
+		return repaired.Apply(server, edit)
+	}
+	if !is(r.node, document.Object) {
+		return nil, errMalformed
+	}
 	if edit.Argv != nil || edit.Proxy != nil {
-		proxy, argv := server.Proxy, server.Argv
-		old := slices.Concat(proxy, argv)
+		proxy, argv := r.server.Proxy, r.server.Argv
 		if edit.Proxy != nil {
 			proxy = edit.Proxy
 		}
 		if edit.Argv != nil {
 			argv = edit.Argv
 		}
-		c.setWords(s, old, slices.Concat(proxy, argv))
-	}
-	for _, pair := range edit.Env {
-		name, value := environ.Split(pair)
-		s.set(document.Text(value), "env", name)
-	}
-	for _, field := range [][2]string{{"cwd", edit.Cwd}, {"url", edit.URL}, {"type", string(edit.Transport)}} {
-		if field[1] != "" {
-			s.set(document.Text(field[1]), field[0])
+		if len(argv) == 0 {
+			return nil, errors.New("the entry has no command")
 		}
+		r.setWords(s, slices.Concat(proxy, argv), len(proxy) != len(r.server.Proxy))
 	}
+	r.setOthers(s, edit)
 	if s.err != nil {
 		return nil, s.err
 	}
 	return c.Reload(s.data)
 }
 
-func (c *Config) setWords(s *splicer, old, updated []string) {
-	if len(old) == 0 || old[0] != updated[0] {
-		s.set(document.Text(updated[0]), "command")
-	}
-	if c.doc.Find(s.entry).Get("args") != nil {
-		s.replaceList("args", old[1:], updated[1:])
-	} else if len(updated) > 1 {
-		s.set(document.Strings(updated[1:]...), "args")
-	}
-}
+var errMalformed = errors.New("the entry has to be corrected before it can be changed")
 
 // Repair returns the config with one of its own problems mended.
 func (c *Config) Repair(problem evidence.Problem) (*Config, error) {
-	data, err := c.doc.Repair(document.FlawKind(problem.ID))
-	if err != nil {
-		return nil, err
+	return c.mend(c.mends[problem.ID])
+}
+
+func (c *Config) mend(mend func(*splicer)) (*Config, error) {
+	if mend == nil {
+		return nil, errors.New("there is no such problem, or it has to be mended by hand")
 	}
-	return c.Reload(data)
+	s := &splicer{data: c.Data, syntax: c.Client.syntax}
+	if mend(s); s.err != nil {
+		return nil, s.err
+	}
+	if bytes.Equal(s.data, c.Data) {
+		return nil, document.ErrUnsafe
+	}
+	return c.Reload(s.data)
+}
+
+// setWords writes the command line in the layout that the entry has. wrapping means that a proxy comes or goes.
+func (r *reader) setWords(s *splicer, words []string, wrapping bool) {
+	old := slices.Concat(r.server.Proxy, r.server.Argv)
+	command, args := r.field(r.commandKey), r.field(r.argsKey)
+	written := r.config.doc.Find
+	switch {
+	case len(old) == 0, r.layout == lineInURL && r.client.Client == "gateway" && gatewayRefuses(words) && !gatewayRefuses(old):
+		s.fail(ErrUnsupported)
+	case r.layout == lineInURL:
+		s.set(document.Text(replaceInLine(r.optional(r.urlKey), old, words)), r.field(r.urlKey)...)
+	case r.layout == malformed:
+		s.fail(errMalformed)
+	case written(command) == nil, written(args) == nil && r.get(r.argsKey) != nil:
+		s.fail(errors.New("the entry's command is written in another file"))
+	case r.layout == lineInCommand:
+		s.set(document.Text(replaceInLine(r.optional(r.commandKey), old, words)), command...)
+	case r.layout == listInCommand:
+		s.replaceList(command, old, words)
+	default:
+		switch {
+		case !is(written(args), document.Array):
+			if len(words) > 1 {
+				s.set(document.Strings(words[1:]...), args...)
+			}
+		case wrapping && len(old) == 1 && !r.client.fields.argsRequired:
+			s.fill(args, words[1:])
+		case wrapping && len(words) == 1 && !r.client.fields.argsRequired:
+			s.empty(args, old[1:])
+		default:
+			s.replaceList(args, old[1:], words[1:])
+		}
+		s.set(document.Text(words[0]), command...)
+	}
+}
+
+func (r *reader) setOthers(s *splicer, edit Edit) {
+	client, remote := r.client, r.server.Transport != evidence.Stdio
+	for _, pair := range edit.Env {
+		name, value := environ.Split(pair)
+		if client.ignores(name) || !client.universal && (remote || r.layout == lineInURL) {
+			s.fail(ErrUnsupported)
+		}
+		if r.envIgnored {
+			s.fail(errMalformed)
+		}
+		if r.machine.windows() {
+			name = anyCase(r.get(r.envKey), name)
+		}
+		s.set(document.Text(value), r.field(r.envKey, name)...)
+	}
+	if edit.Cwd != "" {
+		if !client.HonoursCwd || remote {
+			s.fail(ErrUnsupported)
+		}
+		s.set(document.Text(edit.Cwd), r.field("cwd")...)
+	}
+	if edit.URL != "" {
+		if !remote || len(client.fields.url) == 0 {
+			s.fail(ErrUnsupported)
+		}
+		s.set(document.Text(edit.URL), r.field(r.urlKey)...)
+	}
+	if edit.Transport != "" {
+		r.setTransport(s, edit.Transport)
+	}
+	if edit.StartLimit != 0 {
+		unit := client.fields.limitUnit
+		if client.LimitSetting == "" {
+			s.fail(ErrUnsupported)
+			return
+		}
+		s.set(document.Int(int64((edit.StartLimit+unit-1)/unit)), slices.Concat(r.server.Key, []string{client.LimitSetting})...)
+	}
+}
+
+func (r *reader) setTransport(s *splicer, transport evidence.Transport) {
+	word, now := r.client.fields.word(transport), r.server.Transport
+	switch {
+	case (transport == evidence.Stdio) != (now == evidence.Stdio), word == "" && transport != now:
+		s.fail(ErrUnsupported)
+	case word == "":
+	case r.urlKey == "httpUrl" && transport == evidence.SSE:
+		// That key means Streamable HTTP whatever the type says.
+		s.rename("url", r.field(r.urlKey)...)
+		fallthrough
+	default:
+		s.set(document.Text(word), r.field(r.typeKey)...)
+	}
 }
 
 // Single makes a config that holds one server, for a command or URL given on the command line.
 func Single(client *Client, name string, edit Edit, machine Machine) (*Config, error) {
-	key := document.Path{client.roots[0], name}
-	data, err := document.Set(nil, client.syntax, key, document.Fields())
+	if len(edit.Argv) == 0 && edit.URL == "" {
+		return nil, errors.New("a server needs a command or a URL")
+	}
+	entry := client.newEntry(name, edit)
+	var data []byte
+	var err error
+	switch {
+	case client.root == "":
+		data, err = document.Set([]byte("[null]\n"), client.syntax, document.Path{"0"}, entry)
+	case client.listed != "":
+		data, err = document.Set(nil, client.syntax, document.Path{client.root}, document.List(entry))
+	default:
+		data, err = document.Set(nil, client.syntax, document.Path{client.root, name}, entry)
+	}
 	if err != nil {
 		return nil, err
 	}
 	config, err := Load(Source{Client: client}, data, machine)
-	if err != nil {
-		return nil, err
+	if edit.Argv, edit.Proxy, edit.URL = nil, nil, ""; err != nil || edit.IsZero() {
+		return config, err
 	}
-	return config.Apply(evidence.Server{Key: key}, edit)
+	return config.Apply(config.Entries[0].Server, edit)
+}
+
+// newEntry writes the least that the client needs to start a command or connect to an address.
+func (c *Client) newEntry(name string, edit Edit) document.Value {
+	f := c.fields
+	var fields []document.Field
+	add := func(key string, value document.Value) {
+		fields = append(fields, document.Field{Key: key, Value: value})
+	}
+	if key := cmp.Or(c.listed, f.nameKey); key != "" {
+		add(key, document.Text(name))
+	}
+	words := slices.Concat(edit.Proxy, edit.Argv)
+	transport := evidence.Stdio
+	if len(edit.Argv) == 0 {
+		transport = evidence.HTTP
+	}
+	// A client that works the transport out is left to do so.
+	if word := f.word(transport); word != "" && (f.typeRequired || !f.triesBoth) {
+		add(f.typeKey, document.Text(word))
+	}
+	switch {
+	case len(edit.Argv) == 0:
+		add(append(f.url[:len(f.url):len(f.url)], "url")[0], document.Text(edit.URL))
+	case f.commandList:
+		add(f.command, document.Strings(words...))
+	case f.lineInURL && !c.universal && edit.Env == nil:
+		add("url", document.Text(replaceInLine("", nil, words)))
+	default:
+		add(f.command, document.Text(words[0]))
+		add("args", document.Strings(words[1:]...))
+	}
+	return document.Fields(fields...)
 }

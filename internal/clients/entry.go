@@ -3,116 +3,262 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"mcp-doctor/internal/document"
-	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 )
 
-// reader takes the fields of one entry, noting each that has the wrong type.
+// reader takes one entry apart as its client would, and keeps what an edit needs to know about how it is written.
 type reader struct {
-	server *evidence.Server
-	node   *document.Node
+	config  *Config
+	client  *Client
+	machine Machine
+	server  evidence.Server
+	launch  evidence.Launch
+	mends   map[string]func(*splicer)
+
+	// node is the entry. connection, at path, holds its command or URL, and is usually the entry itself.
+	node, connection *document.Node
+	path             document.Path
+	layout           layout
+	// These keys are the ones that the entry uses, or else the ones to write.
+	commandKey, argsKey, envKey, urlKey, typeKey string
+	headersPath                                  document.Path
+	// envIgnored and headersIgnored mean that the client does not know the key that they are under.
+	envIgnored, headersIgnored bool
+
+	// unset are the names that are null in env.
+	unset []string
+	// passed and headers are what the client adds to the launch because of other fields.
+	passed, headers []string
+	unresolved      []unresolved
 }
 
-func (c *Config) readServer(key document.Path, member document.Member) evidence.Server {
-	server := evidence.Server{Name: member.Key, Key: key, Line: member.Line, Transport: evidence.Stdio,
-		Written: c.doc.Source(key), Rules: c.Client.Rules}
-	r := reader{&server, member.Value}
-	if !r.is("the entry", member.Value, document.Object) {
-		return server
+// layout is where an entry keeps its command line.
+type layout uint8
+
+const (
+	commandAndArgs layout = iota
+	listInCommand
+	lineInCommand
+	lineInURL
+	// malformed words have to be repaired before they can be edited.
+	malformed
+)
+
+func envKeys() []string { return []string{"env", "environment", "envs"} }
+func urlKeys() []string { return []string{"url", "serverUrl", "httpUrl", "uri", "baseUrl"} }
+
+func (c *Config) readEntry(s slot, refusal string) *reader {
+	r := &reader{config: c, client: c.Client, machine: c.site(), mends: map[string]func(*splicer){}, node: c.merged(s), path: s.key,
+		server: evidence.Server{Name: s.name, Key: s.key, Line: s.line, Transport: evidence.Stdio, Written: c.doc.Source(s.key), Rules: c.Client.Rules}}
+	r.connection = r.node
+	if refusal != "" {
+		r.report(s.node, evidence.Problem{ID: "misplaced", Code: "config-wrong-key", Fatal: true, Message: refusal,
+			Help: fmt.Sprintf("move it into %q", c.Client.root)}, nil)
 	}
-	command := r.text("command")
-	server.Env, server.Cwd, server.URL, server.Headers = r.pairs("env"), r.text("cwd"), r.text("url"), r.pairs("headers")
+	if r.is("entry", "the entry", r.node, document.Object) {
+		r.readFields()
+		if c.Client.refine != nil {
+			c.Client.refine(r)
+		}
+		r.requireTarget()
+		r.notePathEscapes()
+	}
+	r.model()
+	r.settle()
+	return r
+}
+
+// merged lays an entry over those of the same name in weaker files, for the clients that do so.
+func (c *Config) merged(s slot) *document.Node {
+	node := s.node
+	if !c.Client.merges || c.Path == "" {
+		return node
+	}
+	m := c.site()
+	_, rank := c.Client.locate(c.file(), m)
+	for i, p := range c.Client.locations(m) {
+		// A project has no say in a file that is started without asking.
+		if rank >= 0 && i > rank && (c.Shared || p.project == "") {
+			data, _ := m.read(p.path)
+			node = overlaid(node, parse(data, c.Client.syntax).Get(c.Client.root).Get(s.name))
+		}
+	}
+	return node
+}
+
+func (r *reader) readFields() {
+	f := r.client.fields
+	commands := []string{f.command}
+	for _, key := range []string{f.nested, "command"} {
+		if inner := r.node.Get(key); is(inner, document.Object) && (key == f.nested || r.client.universal) {
+			r.connection, r.path, commands = inner, slices.Concat(r.path, []string{key}), append(commands, "path")
+			break
+		}
+	}
+	r.commandKey, _ = r.key("command", commands, []string{"command", "cmd"}, true)
+	r.argsKey, _ = r.key("args", []string{"args"}, []string{"args", "arguments", "arg"}, true)
+	r.envKey, r.envIgnored = r.key("env", f.env, envKeys(), false)
+	r.readCommand()
+	r.readURL()
+	r.readTransport()
+	r.server.Env = r.pairs("env", r.get(r.envKey))
+	r.server.Cwd = r.text("cwd")
+	r.readHeaders()
+	r.readToggle()
+	if limit, ok := r.number(r.client.LimitSetting); ok && limit > 0 {
+		r.server.Rules.StartLimit = max(1, evidence.Millis(min(limit*float64(f.limitUnit.Milliseconds()), 1e12)))
+	}
+}
+
+// get finds a field of the connection. Null counts as absent in YAML, where it is how an empty field reads.
+func (r *reader) get(key string) *document.Node {
+	if r.client.fields.anyCase || r.client.universal {
+		key = anyCase(r.connection, key)
+	}
+	node := r.connection.Get(key)
+	if is(node, document.Null) && (r.client.syntax == document.YAML || r.client.fields.anyCase || r.client.fields.scalars != refused) {
+		return nil
+	}
+	return node
+}
+
+// field is the path of a field of the connection.
+func (r *reader) field(keys ...string) document.Path { return slices.Concat(r.path, keys) }
+
+// key finds which of its own keys, or else which of other clients' keys, the entry uses for a field.
+func (r *reader) key(id string, own, others []string, fatal bool) (key string, foreign bool) {
+	for _, key := range own {
+		if r.client.fields.anyCase {
+			key = anyCase(r.connection, key)
+		}
+		if r.connection.Get(key) != nil {
+			return key, false
+		}
+	}
+	for _, member := range members(r.connection) {
+		if !slices.ContainsFunc(others, func(other string) bool { return folded(other) == folded(member.Key) }) {
+			continue
+		}
+		if r.client.universal {
+			return member.Key, false
+		}
+		rename := fmt.Sprintf("rename %q to %q", member.Key, own[0])
+		r.report(member.Value, evidence.Problem{ID: id + "-key", Code: "config-wrong-key", Fatal: fatal, Help: rename, Repair: rename,
+			Message: fmt.Sprintf("%s does not read %q: it calls that field %q", r.client.who(), member.Key, own[0])},
+			func(s *splicer) { s.rename(own[0], r.field(member.Key)...) })
+		return member.Key, true
+	}
+	return own[0], false
+}
+
+func (r *reader) readHeaders() {
+	own := r.client.fields.headers
+	r.headersPath = document.Path{"headers"}
 	switch {
-	case command != "":
-		server.Proxy, server.Argv = splitProxy(append([]string{command}, r.list("args")...))
-	case server.URL != "":
-		server.Transport = evidence.HTTP
-		if r.text("type") == "sse" {
-			server.Transport = evidence.SSE
-		}
-	case len(server.Problems) == 0:
-		r.invalid("command", member.Value, "the entry has no command")
+	case r.server.URL == "":
+		return
+	case len(own) == 1:
+		r.headersPath[0], r.headersIgnored = r.key("headers", own, []string{"headers", "http_headers"}, false)
+	case len(own) == 2 && r.get("headers") != nil && r.get(own[0]) == nil:
+		r.headersIgnored = true
+		r.report(r.get("headers"), evidence.Problem{ID: "headers-key", Code: "config-wrong-key", Help: "move headers under " + own[0],
+			Message: fmt.Sprintf("%s reads headers only under %q", r.client.who(), own[0])}, nil)
+	case len(own) == 2:
+		r.headersPath = own
 	}
-	if disabled := member.Value.Get("disabled"); disabled != nil && disabled.Text == "true" {
-		server.Skip = "disabled in the config"
+	node := r.get(r.headersPath[0])
+	if len(r.headersPath) == 2 {
+		node = node.Get(r.headersPath[1])
 	}
-	return server
+	r.server.Headers = r.pairs("headers", node)
 }
 
-// splitProxy separates our own proxy from the server that it wraps.
-func splitProxy(argv []string) (proxy, server []string) {
-	program := strings.ToLower(path.Base(strings.ReplaceAll(argv[0], `\`, "/")))
-	end := slices.Index(argv, "--")
-	if strings.HasPrefix(program, "mcp-doctor") && end > 1 && end < len(argv)-1 && argv[1] == "proxy" {
-		return argv[: end+1 : end+1], argv[end+1:]
-	}
-	return nil, argv
-}
-
-func (r reader) invalid(id string, at *document.Node, message string) {
-	r.server.Problems = append(r.server.Problems, evidence.Problem{ID: id, Code: "config-invalid-entry", Fatal: true,
-		Message: message, Line: at.Line, Column: at.Column, Help: fmt.Sprintf("correct line %d of the config", at.Line)})
-}
-
-func (r reader) is(name string, node *document.Node, kind document.Kind) bool {
-	if node != nil && node.Kind != kind {
-		r.invalid(name, node, fmt.Sprintf("%s is %s, but must be %s", name, node.Kind, kind))
-	}
-	return node != nil && node.Kind == kind
-}
-
-func (r reader) text(field string) string {
-	if node := r.node.Get(field); r.is(field, node, document.String) {
-		return node.Text
-	}
-	return ""
-}
-
-func (r reader) list(field string) (texts []string) {
-	if node := r.node.Get(field); r.is(field, node, document.Array) {
-		for i, item := range node.Items {
-			r.is(fmt.Sprintf("item %d of %s", i+1, field), item, document.String)
-			texts = append(texts, item.Text)
+func (r *reader) readToggle() {
+	for _, toggle := range [][2]string{{"disabled", "true"}, {"enabled", "false"}} {
+		node, own := r.node.Get(anyCase(r.node, toggle[0])), r.client.fields.toggle
+		switch {
+		case node != nil && node.Kind == document.String && toggle[0] == own && (says(node, "true") || says(node, "false")):
+			r.mendable(own, node, own+" is in quotes, but must be true or false without them", "remove the quotes", r.client.fields.scalars == refused,
+				func(s *splicer) {
+					s.set(document.Boolean(says(node, "true")), slices.Concat(r.server.Key, []string{anyCase(r.node, own)})...)
+				})
+		case !says(node, toggle[1]):
+		case toggle[0] == own || r.client.universal:
+			r.skip("disabled in the config")
+		default:
+			r.report(node, evidence.Problem{ID: "toggle-key", Code: "config-wrong-key",
+				Message: fmt.Sprintf("%q is not a documented field in %s, so the server is probably still started", toggle[0], r.client.who()),
+				Help:    "to switch the server off, use the client's own setting or remove the entry"}, nil)
 		}
 	}
-	return texts
 }
 
-func (r reader) pairs(field string) (pairs []string) {
-	if node := r.node.Get(field); r.is(field, node, document.Object) {
-		for _, member := range node.Members {
-			r.is(field+"."+member.Key, member.Value, document.String)
-			pairs = append(pairs, member.Key+"="+member.Value.Text)
+// aimless reports an entry with nothing to start or connect to.
+func (r *reader) aimless() bool { return len(r.server.Argv) == 0 && r.server.URL == "" }
+
+func (r *reader) requireTarget() {
+	if r.aimless() && !slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.Fatal && p.Repair == "" }) {
+		help := fmt.Sprintf("add %q with the program that starts the server", r.client.fields.command)
+		if len(r.client.fields.url) > 0 {
+			help += fmt.Sprintf(", or %q with its address", r.client.fields.url[0])
+		}
+		r.invalid("no-command", r.node, "the entry has no command", help)
+	}
+}
+
+// settle decides whether the entry is skipped. The client does not look closely at one that is.
+func (r *reader) settle() {
+	server := &r.server
+	r.skip(r.config.gates.off[server.Name])
+	r.skip(r.config.shadowed[keyOf(server.Key)])
+	if len(server.Key) == 2 {
+		if local := r.config.doc.Find(document.Path{"projects", claudeProject(r.config.doc.Root, r.machine), "mcpServers", server.Name}); local != nil {
+			r.skip("overridden by this project's entry of the same name in this file")
 		}
 	}
-	return pairs
-}
-
-func (c *Config) launch(server evidence.Server) evidence.Launch {
-	env := c.Client.inherit(c.machine).With(server.Env...)
-	dir := c.Client.folder(c.machine)
-	if c.Client.HonoursCwd {
-		dir = within(c.machine.Env, dir, cmp.Or(server.Cwd, dir))
-	}
-	return evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: server.Argv, Env: env.Vars,
-		Dir: dir, Spawn: c.Client.spawn, URL: server.URL, Headers: server.Headers}
-}
-
-// within makes a path absolute by the rules of the machine's system, which need not be ours.
-func within(env environ.Env, base, name string) string {
-	if env.OS != "windows" {
-		if path.IsAbs(name) {
-			return name
+	for i, problem := range server.Problems {
+		if problem.Fatal && r.client.allOrNothing && problem.Code != "config-syntax" && problem.ID != "misplaced" && problem.ID != "args-key" {
+			server.Problems[i].Message += "; because of it " + r.client.Title + " drops every server in this file"
+			server.Skip = ""
 		}
-		return path.Join(base, name)
 	}
-	if strings.HasPrefix(name, `\`) || strings.HasPrefix(name, "/") || len(name) > 1 && name[1] == ':' {
-		return name
+	if server.Skip != "" {
+		server.Problems = nil
 	}
-	return strings.TrimRight(base, `\`) + `\` + name
+}
+
+func (r *reader) skip(reason string) { r.server.Skip = cmp.Or(r.server.Skip, reason) }
+
+// report adds a problem, unless one with its ID is there already.
+func (r *reader) report(at *document.Node, problem evidence.Problem, mend func(*splicer)) {
+	if slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.ID == problem.ID }) {
+		return
+	}
+	// A field that was merged in from another file has no place in this one.
+	if written := r.config.doc.Find(r.server.Key); at != r.node && search(written, func(n *document.Node) bool { return n == at }) == nil {
+		at, mend = written, nil
+	}
+	if r.mends[problem.ID] = mend; mend == nil {
+		problem.Repair = ""
+	}
+	if at == r.node {
+		r.server.Problems = append(r.server.Problems, r.config.atLine(r.server.Line, 1, problem))
+	} else {
+		r.server.Problems = append(r.server.Problems, r.config.at(at, problem))
+	}
+}
+
+func (r *reader) invalid(id string, at *document.Node, message, help string) {
+	r.report(at, evidence.Problem{ID: id, Code: "config-invalid-entry", Fatal: true, Message: message, Help: help}, nil)
+}
+
+// mendable reports an invalid field that has one repair. A rejection that is not certain is only a warning.
+func (r *reader) mendable(id string, at *document.Node, message, repair string, certain bool, mend func(*splicer)) {
+	if !certain {
+		message += "; whether " + r.client.who() + " accepts that is unconfirmed"
+	}
+	r.report(at, evidence.Problem{ID: id, Code: "config-invalid-entry", Fatal: certain, Message: message, Help: repair, Repair: repair}, mend)
 }

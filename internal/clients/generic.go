@@ -2,21 +2,36 @@ package clients
 
 import (
 	"mcp-doctor/internal/document"
-	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 )
 
 // generic stands for no client in particular: a tolerant one, started from this terminal.
 func generic() *Client {
+	f := usualFields("http")
+	f.env, f.url = envKeys(), urlKeys()
+	f.bareURL, f.looseTypes, f.lineInURL, f.envFile, f.nullUnsets = evidence.HTTP, true, true, true, true
+	f.scalars, f.nested = converted, "transport"
+	f.triesBoth = true
+	f.unchecked = []string{"ws", "wss", "websocket", "unix", "pipe"}
 	return &Client{
 		Rules: evidence.Rules{
 			Client: "generic", Title: "Generic client", ClientName: "mcp-doctor",
 			Offers: "2025-11-25", Modern: true, HonoursCwd: true,
 		},
-		syntax:  document.JSON,
-		roots:   []string{"mcpServers", "servers"},
-		accepts: []document.FlawKind{document.BOM, document.UTF16, document.Comment, document.TrailingComma},
-		inherit: func(m Machine) environ.Env { return m.Env },
-		folder:  func(m Machine) string { return m.Dir },
+		adapt: func(c *Client, source Source) {
+			c.syntax = syntaxOf(source.Path)
+			if source.Path == "" {
+				// The shell has already expanded a command line.
+				c.variables = variables{verbatim: true}
+			}
+		},
+		syntax:          document.JSON,
+		accepts:         append(jsonc(), document.BOM, document.UTF16),
+		root:            "mcpServers",
+		wrapperOptional: true,
+		universal:       true,
+		fields:          f,
+		variables:       variables{forms: inAll(^(secrets | tilde)), cautious: true},
+		inherit:         everything,
 	}
 }

@@ -1,0 +1,68 @@
+package clients
+
+import (
+	"strings"
+	"time"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+)
+
+// codex follows the source of Codex CLI 0.159 and a run of 0.177.3.
+func codex() *Client {
+	f := usualFields()
+	f.headers, f.bareURL, f.toggle, f.limitUnit = []string{"http_headers"}, evidence.HTTP, "enabled", time.Second
+	return &Client{
+		Rules: evidence.Rules{
+			Client: "codex", Title: "Codex", ClientName: "codex-mcp-client",
+			Offers: "2025-06-18", Modern: true, Probes: true, StartLimit: 30_000, LimitSetting: "startup_timeout_sec", HonoursCwd: true,
+		},
+		places: func(m Machine) []place {
+			user := m.join(m.setting("CODEX_HOME", m.home(".codex")), "config.toml")
+			return append(projectFiles(m, ".codex/config.toml"), userFiles(user, m.byOS("/etc/codex/config.toml", "/etc/codex/config.toml", ""))...)
+		},
+		terminal: true,
+		syntax:   document.TOML,
+		accepts:  []document.FlawKind{document.BOM},
+		root:     "mcp_servers",
+		settings: true,
+		merges:   true,
+		fields:   f,
+		refine:   refineCodex,
+		inherit: func(m Machine) environ.Env {
+			if m.windows() {
+				return m.Env.Only(strings.Fields(`PATH PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE USERNAME USERDOMAIN USERPROFILE
+					HOMEDRIVE HOMEPATH PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 PROGRAMDATA LOCALAPPDATA APPDATA TEMP TMP
+					POWERSHELL PWSH SHELL TMPDIR WINDIR`)...)
+			}
+			return m.Env.Only(strings.Fields("HOME LOGNAME PATH SHELL USER __CF_USER_TEXT_ENCODING LANG LC_ALL TERM TMPDIR TZ")...)
+		},
+	}
+}
+
+func refineCodex(r *reader) {
+	r.refuseMixed()
+	if ms, ok := r.number("startup_timeout_ms"); ok && ms > 0 && r.node.Get("startup_timeout_sec") == nil {
+		r.server.Rules.StartLimit = evidence.Millis(ms)
+	}
+	env := r.machine.Env
+	r.passed = env.Only(texts(r.node.Get("env_vars"))...).Vars
+	if headers := r.node.Get("env_http_headers"); headers != nil {
+		for _, header := range headers.Members {
+			if value := env.Get(header.Value.Text); value != "" {
+				r.headers = append(r.headers, header.Key+"="+value)
+			}
+		}
+	}
+	if node := r.node.Get("bearer_token_env_var"); is(node, document.String) {
+		if token := env.Get(node.Text); token != "" {
+			r.headers = append(r.headers, "Authorization=Bearer "+token)
+		} else {
+			// People paste the token itself here, so the name is not shown.
+			r.report(node, evidence.Problem{ID: "bearer-token", Code: "variable-unresolved",
+				Message: "the variable that bearer_token_env_var names is not set here, and Codex does not connect without it",
+				Help:    "give the name of a variable, not the token itself, and set that variable before starting Codex"}, nil)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package clients
+
+import (
+	"strings"
+	"time"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+)
+
+// continueIDE follows the source of Continue's editor extension at d0a3c0b, which uses the TypeScript SDK 1.29.0.
+func continueIDE() *Client {
+	f := usualFields("streamable-http", "http")
+	f.headers, f.bareURL, f.limitUnit = []string{"requestOptions", "headers"}, evidence.HTTP, time.Millisecond
+	return &Client{
+		Rules: evidence.Rules{
+			Client: "continue", Title: "Continue", ClientName: "continue-client",
+			Offers: "2025-11-25", StartLimit: 20_000, LimitSetting: "connectionTimeout",
+			EnvPath: evidence.PathIgnored, HonoursCwd: true, FirstPageOnly: true,
+		},
+		places: func(m Machine) []place {
+			var places []place
+			for _, pattern := range []string{"*.yaml", "*.yml", "*.json"} {
+				for _, file := range m.glob(m.join(m.Dir, ".continue/mcpServers"), pattern) {
+					places = append(places, place{path: file, project: m.Dir, separate: true})
+				}
+				places = append(places, separateFiles(m.glob(continueFolder(m, "mcpServers"), pattern)...)...)
+			}
+			return append(separateFiles(continueFolder(m, "config.yaml")), places...)
+		},
+		endings: []string{".continue/config.yaml"},
+		adapt: func(c *Client, source Source) {
+			// Files copied from other clients are converted, and lose what those clients lack.
+			if strings.HasSuffix(strings.ToLower(source.Path), ".json") {
+				c.syntax, c.accepts, c.listed, c.settings, c.wrapperOptional = document.JSON, jsonc(), "", false, true
+				c.HonoursCwd, c.LimitSetting, c.fields.headers = false, "", []string{"headers"}
+				c.fields.types = usualFields("http", "streamable-http").types
+				c.variables.forms[inEnv] |= braced
+			}
+		},
+		syntax:    document.YAML,
+		accepts:   []document.FlawKind{document.BOM},
+		root:      "mcpServers",
+		listed:    "name",
+		settings:  true,
+		fields:    f,
+		variables: variables{forms: inAll(secrets), values: continueSecrets},
+		refine: func(r *reader) {
+			if r.aimless() && r.node.Get("uses") != nil {
+				r.skip("it is a block that Continue fetches from its hub")
+			}
+			if key := r.node.Get("apiKey"); is(key, document.String) && r.server.URL != "" {
+				r.headers = append(r.headers, "Authorization=Bearer "+r.expand(inHeaders, "apiKey", key.Text))
+			}
+		},
+		inherit: sdkVariables,
+	}
+}
+
+func continueFolder(m Machine, rest string) string {
+	return m.join(m.setting("CONTINUE_GLOBAL_DIR", m.home(".continue")), rest)
+}
+
+// continueSecrets come from .env files alone. The one nearest to the project wins.
+func continueSecrets(m Machine) environ.Env {
+	env := environ.Env{OS: m.Env.OS}
+	for _, file := range []string{continueFolder(m, ".env"), m.join(m.Dir, ".continue/.env"), m.join(m.Dir, ".env")} {
+		if data, err := m.read(file); err == nil {
+			env = env.With(dotenv(data)...)
+		}
+	}
+	return env
+}

@@ -1,0 +1,211 @@
+package clients
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+// unresolved is a reference that reaches the server as it is written, or as nothing.
+type unresolved struct {
+	// written is the reference's text, and where names its field.
+	written, where string
+	reference
+	// unset means that the client knows the form, but has no value for it.
+	unset bool
+	// replacement is what to write instead, or "".
+	replacement string
+}
+
+// expand gives a text as the client passes it on.
+func (r *reader) expand(in part, where, text string) string {
+	expanded, _ := r.resolve(in, where, text, 0)
+	return expanded
+}
+
+// resolve gives a text as the client passes it on, and as it should be written. It notes what stays unresolved,
+// apart from the forms in downstream, which the program that gets the text expands by itself.
+func (r *reader) resolve(in part, where, text string, downstream form) (expanded, mended string) {
+	rules := r.client.variables
+	if rules.verbatim {
+		return text, text
+	}
+	done := 0
+	for _, ref := range references(text) {
+		written := text[ref.start:ref.end]
+		value, replacement := written, written
+		noted := ref.form&downstream == 0 && ref.meant(text, r.machine.Env)
+		u := unresolved{written: written, where: where, reference: ref}
+		if ref.form&rules.forms[in] == 0 || rules.cautious && !noted {
+			u.replacement = r.rewrite(in, ref)
+		} else if found, ok := r.value(ref); ok {
+			value, noted = found, false
+			if rules.forwardSlashes {
+				value = strings.ReplaceAll(value, `\`, "/")
+			}
+		} else if u.unset = true; rules.unsetIsEmpty || rules.emptiesEnv && in == inEnv {
+			value = ""
+		}
+		if noted {
+			r.unresolved = append(r.unresolved, u)
+			replacement = cmp.Or(u.replacement, written)
+		}
+		expanded += text[done:ref.start] + value
+		mended += text[done:ref.start] + replacement
+		done = ref.end
+	}
+	return expanded + text[done:], mended + text[done:]
+}
+
+// values are the variables that the client's references can name.
+func (r *reader) values() environ.Env {
+	switch rules := r.client.variables; {
+	case rules.ownOnly:
+		return environ.Env{OS: r.machine.Env.OS, Vars: slices.Concat(r.passed, r.server.Env)}
+	case rules.values != nil:
+		return rules.values(r.machine)
+	}
+	return r.machine.Env
+}
+
+func (r *reader) value(ref reference) (string, bool) {
+	m := r.machine
+	switch {
+	case ref.home():
+		return m.Env.Home(), m.Env.Home() != ""
+	case ref.form == workspaceFolder:
+		return m.Dir, true
+	case ref.form == editorNames && ref.name == "workspaceFolderBasename":
+		_, name := m.split(m.Dir)
+		return name, true
+	case ref.form == editorNames:
+		return m.byOS("/", "/", `\`), true
+	case ref.form == prompted:
+		return r.input(ref.name), true
+	case ref.form == fileColon || ref.form == plainFile:
+		file := m.within(m.parent(r.config.file()), ref.name)
+		if rest, ok := strings.CutPrefix(ref.name, "~/"); ok {
+			file = m.home(rest)
+		}
+		data, err := m.read(file)
+		return strings.TrimSpace(string(data)), err == nil
+	}
+	value, ok := r.values().Lookup(ref.name)
+	if !ok && ref.form == defaulted {
+		return ref.fallback, true
+	}
+	return value, ok
+}
+
+func (ref reference) home() bool {
+	return ref.form == tilde || ref.form == editorNames && ref.name == "userHome"
+}
+
+// input gives the default of one of VS Code's inputs. Without one, only VS Code knows the value.
+func (r *reader) input(name string) string {
+	if inputs := r.config.doc.Root.Get("inputs"); inputs != nil {
+		for _, input := range inputs.Items {
+			if id, fallback := input.Get("id"), input.Get("default"); id != nil && "input:"+id.Text == name && fallback != nil && fallback.Text != "" {
+				return fallback.Text
+			}
+		}
+	}
+	r.skip("it needs ${" + name + "}, whose value only VS Code has")
+	return "${" + name + "}"
+}
+
+// rewrite gives the client's own way to write a reference, or else its value when that is surely no secret.
+func (r *reader) rewrite(in part, ref reference) string {
+	rules, m := r.client.variables, r.machine
+	forms, name := rules.forms[in], ref.name
+	switch {
+	case ref.home() && forms&editorNames != 0 && !rules.cautious:
+		return "${userHome}"
+	case ref.home() || name == "HOME" && !m.Env.Has(name) && ref.form&envForms != 0:
+		name = m.byOS("HOME", "HOME", "USERPROFILE")
+	case ref.form == workspaceFolder && r.config.Shared, ref.form == editorNames:
+		value, _ := r.value(ref)
+		return value
+	case ref.form&envForms == 0:
+		return ""
+	}
+	value, set := m.Env.Lookup(name)
+	// Generic stands for clients whose syntax is unknown, and Goose and Continue do not look in the environment.
+	if rules.cautious || rules.ownOnly || forms&secrets != 0 {
+		forms = 0
+	}
+	switch {
+	case !set:
+		return ref.fallback
+	case forms&braced != 0:
+		return "${" + name + "}"
+	case forms&envColon != 0:
+		return "${env:" + name + "}"
+	case forms&plainEnv != 0:
+		return "{env:" + name + "}"
+	case redact.SecretName(name):
+		return ""
+	}
+	// A harmless name can hold a password too, as DATABASE_URL does, so only paths and the user's name are copied.
+	isPath := strings.HasPrefix(value, "/") || len(value) > 2 && value[1:3] == `:\`
+	if isPath || slices.Contains([]string{"USER", "USERNAME", "LOGNAME"}, name) {
+		return value
+	}
+	return ""
+}
+
+// noteUnresolved makes one problem of all the references that can be mended, since a server that needs several
+// gets no further with one of them, and one problem of the rest.
+func (r *reader) noteUnresolved(mend func(*splicer)) {
+	who := r.client.who()
+	for _, u := range r.unresolved {
+		problem := evidence.Problem{ID: "variable-literal", Code: "variable-unresolved",
+			Message: fmt.Sprintf("%s does not expand %s in %s, so the server gets that text itself", who, u.written, u.where),
+			Help:    "write the value itself in place of " + u.written}
+		if u.form == defaulted {
+			// The default is a value.
+			problem.Message = strings.Replace(problem.Message, u.written, "${"+u.name+":-...}", 1)
+			problem.Help = "write the value itself in place of the reference"
+		}
+		var repair func(*splicer)
+		switch {
+		case u.unset && u.form&(fileColon|plainFile) != 0:
+			problem.ID, problem.Help = "variable-file", "create that file, or correct its path"
+			problem.Message = fmt.Sprintf("the file that %s refers to cannot be read", u.where)
+		case u.unset:
+			problem.ID, problem.Help = "variable-unset", r.helpToSet(u.name)
+			problem.Message = fmt.Sprintf("%s refers to the variable %s, which is not set", u.where, cmp.Or(u.name, "HOME"))
+		case u.replacement != "":
+			problem.ID, problem.Repair, repair = "variable", "write out the value of "+cmp.Or(u.name, "~"), mend
+			if strings.HasSuffix(u.replacement, "}") && u.replacement != u.fallback {
+				problem.Repair = "write " + u.replacement + " instead"
+			}
+			problem.Help = problem.Repair
+		case r.passable(u):
+			problem.ID, problem.Repair, repair = "variable", "list "+u.name+" under env_vars instead", mend
+			problem.Help = problem.Repair
+		}
+		r.report(search(r.node, func(n *document.Node) bool { return strings.Contains(n.Text, u.written) }), problem, repair)
+	}
+}
+
+func (r *reader) helpToSet(name string) string {
+	switch rules := r.client.variables; {
+	case rules.ownOnly:
+		return fmt.Sprintf("add %s to the entry's %s or env_keys", name, r.envKey)
+	case rules.forms[inEnv]&secrets != 0:
+		return fmt.Sprintf("add %s to the .env file in Continue's folder", name)
+	}
+	return fmt.Sprintf("set %s in the environment that %s starts from", cmp.Or(name, "HOME"), r.client.who())
+}
+
+// passable reports X = "${X}" for Codex, which passes a variable on when it is listed by name.
+func (r *reader) passable(u unresolved) bool {
+	return r.client.Client == "codex" && u.form&envForms != 0 && r.machine.Env.Has(u.name) && slices.Contains(r.server.Env, u.name+"="+u.written)
+}

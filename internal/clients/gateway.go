@@ -1,0 +1,127 @@
+package clients
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+// gateway is Model Context Gateway. Its source (d4eaa27) takes the command line in url, and its runbook shows
+// command, args and env. Both forms are read, and an edit keeps the form that it finds.
+func gateway() *Client {
+	f := usualFields("http", "streamable")
+	f.lineInURL, f.anyCase, f.bareURL, f.toggle = true, true, evidence.SSE, "enabled"
+	f.unchecked = []string{"custom"}
+	return &Client{
+		Rules: evidence.Rules{
+			Client: "gateway", Title: "Model Context Gateway", ClientName: "model-context-gateway",
+			// It passes on its caller's initialize, and copies of its source differ on the limit.
+			Offers: "2025-11-25", StartLimit: 5000,
+			InstallHint: "the gateway's plain image has no Node, Python or uv; use its latest-full image",
+			Unconfirmed: []evidence.Rule{evidence.RuleFolder, evidence.RuleStartLimit, evidence.RuleProtocol},
+		},
+		places: func(m Machine) []place {
+			const container = "/app/data/custom_servers.json"
+			return append(projectFiles(m, "data/custom_servers.json"), separateFiles(m.byOS(container, "", ""))...)
+		},
+		endings: []string{"custom_servers.json"},
+		syntax:  document.JSON,
+		accepts: []document.FlawKind{document.BOM, document.UTF16},
+		listed:  "id",
+		fields:  f,
+		refine:  refineGateway,
+		spawn:   evidence.SpawnDirect,
+		inherit: everything,
+	}
+}
+
+// gatewayEntry reports an object that names itself as the gateway's entries do.
+func gatewayEntry(node *document.Node) bool {
+	has := func(key string) bool { return is(node.Get(anyCase(node, key)), document.String) }
+	return has("id") && (has("url") || has("command"))
+}
+
+func refineGateway(r *reader) {
+	if key := r.optional("apiKey"); key != "" && r.server.URL != "" {
+		r.headers = append(r.headers, "Authorization=Bearer "+key)
+	} else if key != "" {
+		r.passed = append(r.passed, "MCP_API_KEY="+key, cmp.Or(r.optional("secretItemKey"), "API_KEY")+"="+key)
+	}
+	if headers := parseJSON([]byte(r.optional("headersJson"))); headers != nil {
+		for _, header := range headers.Members {
+			r.headers = append(r.headers, header.Key+"="+header.Value.Text)
+		}
+	}
+	if r.layout == lineInURL && len(r.server.Argv) > 0 && gatewayRefuses(slices.Concat(r.server.Proxy, r.server.Argv)) {
+		r.invalid("refused", r.get("url"), "the gateway refuses a shell as the program, and any of | ` ; & < > $ * in the command line",
+			"put the command in a script, and give the script's path instead")
+	}
+}
+
+func gatewayRefuses(words []string) bool {
+	return slices.Contains([]string{"sh", "bash", "zsh", "cmd", "powershell", "pwsh"}, launchers.Program(words[0])) ||
+		strings.ContainsAny(strings.Join(words, ""), "|`;&<>$*\r\n")
+}
+
+// lineWord is a word of a command line and its place there, quotes included.
+type lineWord struct {
+	text       string
+	start, end int
+}
+
+// splitLine splits as the gateway does: at white space, with quotes that group and no escapes.
+func splitLine(line string) (words []lineWord) {
+	blank := func(i int) bool { return strings.IndexByte(" \t\r\n", line[i]) >= 0 }
+	for i := 0; i < len(line); i++ {
+		if blank(i) {
+			continue
+		}
+		start := i
+		var text strings.Builder
+		var quote byte
+		for ; i < len(line) && (quote != 0 || !blank(i)); i++ {
+			switch c := line[i]; {
+			case quote != 0 && c == quote:
+				quote = 0
+			case quote == 0 && (c == '"' || c == '\''):
+				quote = c
+			default:
+				text.WriteByte(c)
+			}
+		}
+		words = append(words, lineWord{text.String(), start, i})
+	}
+	return words
+}
+
+// replaceInLine leaves the words at either end as they are written.
+func replaceInLine(line string, old, updated []string) string {
+	at, remove, insert := difference(old, updated)
+	words := splitLine(line)
+	if len(words) != len(old) {
+		line, words, at, remove, insert = "", nil, 0, 0, updated
+	}
+	quoted := make([]string, len(insert))
+	for i, word := range insert {
+		quoted[i] = word
+		if word == "" || strings.ContainsAny(word, " \t\r\n\"'") {
+			quoted[i] = `"` + strings.ReplaceAll(word, `"`, `"'"'"`) + `"`
+		}
+	}
+	var parts []string
+	if at > 0 {
+		parts = append(parts, line[words[0].start:words[at-1].end])
+	}
+	parts = append(parts, quoted...)
+	if at+remove < len(words) {
+		parts = append(parts, line[words[at+remove].start:words[len(words)-1].end])
+	}
+	if len(words) == 0 {
+		return strings.Join(parts, " ")
+	}
+	return line[:words[0].start] + strings.Join(parts, " ") + line[words[len(words)-1].end:]
+}

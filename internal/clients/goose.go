@@ -1,0 +1,67 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+)
+
+// goose follows the source of Goose 1.50.
+func goose() *Client {
+	f := usualFields()
+	f.command, f.env, f.url, f.argsRequired = "cmd", []string{"envs", "env"}, []string{"uri"}, true
+	f.typeKey, f.typeRequired, f.types = "type", true, []spelling{{"stdio", evidence.Stdio}, {"streamable_http", evidence.HTTP}}
+	f.toggle, f.nameKey, f.scalars = "enabled", "name", perhapsRefused
+	return &Client{
+		Rules: evidence.Rules{
+			Client: "goose", Title: "Goose", ClientName: "goose",
+			Offers: "2025-11-25", Modern: true, Probes: true, StartLimit: 300_000, EnvPath: evidence.PathIgnored, HonoursCwd: true,
+			Unconfirmed: []evidence.Rule{evidence.RuleStartLimit, evidence.RuleNoise},
+		},
+		places: func(m Machine) []place {
+			unix := m.xdgConfig("goose/config.yaml")
+			return userFiles(m.byOS(unix, unix, m.appData("Block/goose/config/config.yaml")))
+		},
+		endings:   []string{"goose/config.yaml", "goose/config/config.yaml"},
+		syntax:    document.YAML,
+		accepts:   []document.FlawKind{document.BOM},
+		root:      "extensions",
+		settings:  true,
+		fields:    f,
+		variables: variables{forms: [partCount]form{inCwd: bare | braced, inURL: bare | braced, inHeaders: bare | braced}, ownOnly: true},
+		refine:    refineGoose,
+		inherit: func(m Machine) environ.Env {
+			folders := append(texts(parseJSON([]byte(m.Env.Get("GOOSE_SEARCH_PATHS")))), m.home(".local/bin"))
+			folders = append(folders, strings.Fields(m.byOS("/usr/local/bin", "/usr/local/bin /opt/homebrew/bin /opt/local/bin", ""))...)
+			folders = slices.DeleteFunc(append(folders, m.Env.Path()...), func(folder string) bool { return folder == "" })
+			return m.Env.With("PATH=" + m.Env.JoinPath(folders...))
+		},
+		drops: strings.Fields(`PATH PATHEXT SystemRoot windir LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
+			LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_OPTIONS
+			RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME ComSpec TEMP TMP LOCALAPPDATA
+			USERPROFILE HOMEDRIVE HOMEPATH`),
+		folder: func(_ Source, m Machine) string { return m.setting("GOOSE_WORKING_DIR", m.Dir) },
+	}
+}
+
+func refineGoose(r *reader) {
+	if seconds, ok := r.number("timeout"); ok && seconds > 0 {
+		r.server.Rules.StartLimit = evidence.Millis(seconds * 1000)
+	}
+	for _, name := range texts(r.node.Get("env_keys")) {
+		if value, ok := r.machine.Env.Lookup(name); ok {
+			r.passed = append(r.passed, name+"="+value)
+		} else if !(environ.Env{Vars: r.server.Env}).Has(name) {
+			r.skip("it needs a secret that Goose keeps in its keyring; set the variables under env_keys in this terminal to check it")
+		}
+	}
+}
+
+// builtIntoGoose reports an extension that is part of Goose, and no MCP server of the user's.
+func builtIntoGoose(entry *document.Node) bool {
+	return slices.ContainsFunc([]string{"builtin", "platform", "frontend", "inline_python"},
+		func(kind string) bool { return says(entry.Get("type"), kind) })
+}

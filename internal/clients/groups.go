@@ -1,0 +1,262 @@
+package clients
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/evidence"
+)
+
+// group is the entries under one key, which may not be a key that the client reads.
+type group struct {
+	path  document.Path
+	slots []slot
+	// refusal says why the client misses these entries, in a file whose other entries it reads.
+	refusal string
+}
+
+// slot is one entry in its place.
+type slot struct {
+	name string
+	key  document.Path
+	line int
+	node *document.Node
+}
+
+func isRootKey(key string) bool {
+	return slices.Contains([]string{"mcpservers", "mcpserver", "servers", "contextservers", "mcp", "extensions"}, folded(key))
+}
+
+// looksLikeEntry reports an object that says, in any client's words, what to start or where to connect.
+func looksLikeEntry(node *document.Node) bool {
+	return node != nil && slices.ContainsFunc(node.Members, func(m document.Member) bool {
+		key := folded(m.Key)
+		aims := key == "command" || key == "cmd" || slices.ContainsFunc(urlKeys(), func(url string) bool { return folded(url) == key })
+		return aims && (m.Value.Kind == document.String || m.Value.Kind == document.Array) ||
+			key == "command" && is(m.Value.Get("path"), document.String) || key == "transport" && looksLikeEntry(m.Value)
+	})
+}
+
+func nameOf(entry *document.Node, fallback string) string {
+	for _, key := range []string{"id", "name", "displayName", "uses"} {
+		if name := entry.Get(anyCase(entry, key)); name != nil && name.Text != "" {
+			return name.Text
+		}
+	}
+	return fallback
+}
+
+// slotsAt lists the entries of an object or a list.
+func (c *Config) slotsAt(path ...string) (slots []slot) {
+	node := c.doc.Find(path)
+	if node == nil {
+		return nil
+	}
+	for _, member := range members(node) {
+		// People leave notes as "_comment": "...", since JSON has no comments.
+		note := member.Value.Kind == document.String && c.Client.universal
+		if !note && !builtIntoGoose(member.Value) {
+			slots = append(slots, slot{member.Key, slices.Concat(path, []string{member.Key}), member.Line, member.Value})
+		}
+	}
+	for i, item := range node.Items {
+		slots = append(slots, slot{nameOf(item, fmt.Sprintf("server-%d", i+1)), slices.Concat(path, []string{strconv.Itoa(i)}), item.Line, item})
+	}
+	return slots
+}
+
+func holdsEntries(slots []slot) bool {
+	return slices.ContainsFunc(slots, func(s slot) bool { return looksLikeEntry(s.node) })
+}
+
+// groups finds every entry in the file, and notes those that are where the client does not look.
+func (c *Config) groups() []group {
+	client, root := c.Client, c.doc.Root
+	if root.Kind == document.Array || looksLikeEntry(root) && !slices.ContainsFunc(keys(root), isRootKey) && (!client.settings || !c.Discovered) {
+		return []group{c.topLevel()}
+	}
+	var groups []group
+	if project := claudeProject(root, c.site()); project != "" && (client.Client == "claude-code" || client.universal) {
+		path := document.Path{"projects", project, "mcpServers"}
+		groups = append(groups, group{path: path, slots: c.slotsAt(path...)})
+	}
+	own := group{path: document.Path{client.root}, slots: c.slotsAt(client.root)}
+	var strays []group
+	own.slots = slices.DeleteFunc(own.slots, func(s slot) bool {
+		// A whole snippet, wrapper and all, is often pasted inside the wrapper that was already there.
+		inner := c.slotsAt(s.key...)
+		wrapper := isRootKey(s.name) && !looksLikeEntry(s.node) && holdsEntries(inner)
+		if wrapper {
+			strays = append(strays, group{path: s.key, slots: inner})
+		}
+		return wrapper
+	})
+	if node := root.Get(client.root); node != nil {
+		groups = append(groups, own)
+		c.checkContainer(node)
+	}
+	strays = append(strays, c.strays()...)
+	for i, stray := range strays {
+		// A file that serves two clients has each server under both keys.
+		stray.slots = slices.DeleteFunc(stray.slots, func(s slot) bool {
+			return slices.ContainsFunc(own.slots, func(o slot) bool { return o.name == s.name })
+		})
+		if len(stray.slots) == 0 {
+			continue
+		}
+		if !client.universal && (len(stray.path) > 0 || !client.wrapperOptional || len(own.slots) > 0) {
+			c.misplaced(&stray, len(own.slots) > 0, i)
+		}
+		groups = append(groups, stray)
+	}
+	if len(groups) == 0 {
+		c.Problems = append(c.Problems, c.at(root, evidence.Problem{ID: "no-servers", Code: "config-wrong-key", Fatal: true,
+			Message: "the file holds no MCP servers", Help: "check that this is the right file; " + c.expectation()}))
+	}
+	return groups
+}
+
+func (c *Config) expectation() string {
+	if c.Client.root == "" {
+		return c.Client.who() + " expects a list of servers, each with an id"
+	}
+	return fmt.Sprintf("%s looks for servers under %q", c.Client.who(), c.Client.root)
+}
+
+// topLevel is for a file that is itself a list of entries, or one entry.
+func (c *Config) topLevel() group {
+	root := c.doc.Root
+	g := group{slots: c.slotsAt()}
+	what := "a list"
+	if root.Kind == document.Object {
+		_, file := c.machine.split(c.Path)
+		stem, _, _ := strings.Cut(strings.TrimPrefix(file, "."), ".")
+		g.slots, what = []slot{{name: nameOf(root, cmp.Or(stem, "server")), line: root.Line, node: root}}, "one entry on its own"
+	}
+	if c.Client.root != "" && !c.Client.universal && (c.Client.Client != "continue" || c.Client.settings) {
+		c.Problems = append(c.Problems, c.at(root, evidence.Problem{ID: "root", Code: "config-wrong-key", Fatal: true,
+			Message: fmt.Sprintf("the file is %s, but %s", what, c.expectation()),
+			Help:    fmt.Sprintf("put each server, with its name, inside %q", c.Client.root)}))
+	}
+	return g
+}
+
+func (c *Config) containerKind() document.Kind {
+	if c.Client.listed != "" {
+		return document.Array
+	}
+	return document.Object
+}
+
+func (c *Config) checkContainer(node *document.Node) {
+	either := c.Client.universal && node.Kind == document.Array
+	if node.Kind == c.containerKind() || node.Kind == document.Null || either {
+		return
+	}
+	help := "write each server under its own name"
+	if c.Client.listed != "" {
+		help = "write each server as an item of a list, with its name in " + c.Client.listed
+	}
+	c.Problems = append(c.Problems, c.at(node, evidence.Problem{ID: "root-kind", Code: "config-wrong-key", Fatal: true, Help: help,
+		Message: fmt.Sprintf("%q is %s, but %s needs %s", c.Client.root, node.Kind, c.Client.who(), c.containerKind())}))
+}
+
+// strays finds entries under another client's key, and entries with no key around them.
+func (c *Config) strays() (groups []group) {
+	var loose group
+	top := c.slotsAt()
+	for _, s := range top {
+		switch {
+		case s.name == c.Client.root:
+		case looksLikeEntry(s.node):
+			loose.slots = append(loose.slots, s)
+		case isRootKey(s.name):
+			for _, path := range []document.Path{s.key, {s.name, "servers"}} {
+				if slots := c.slotsAt(path...); holdsEntries(slots) {
+					groups = append(groups, group{path: path, slots: slots})
+					break
+				}
+			}
+		}
+	}
+	// Among other settings, an object with a url or a command need not be a server.
+	if c.Client.settings && len(loose.slots) < len(top) {
+		loose.slots = slices.DeleteFunc(loose.slots, func(s slot) bool { return s.node.Get("args") == nil })
+	}
+	return append(groups, loose)
+}
+
+// misplaced reports entries that the client does not find. With others that it does find, the file is not lost.
+func (c *Config) misplaced(g *group, others bool, n int) {
+	root := c.Client.root
+	where := "outside any wrapper"
+	if len(g.path) > 0 {
+		where = fmt.Sprintf("under %q", g.path.String())
+	}
+	problem := evidence.Problem{ID: fmt.Sprintf("root-%d", n+1), Code: "config-wrong-key", Fatal: !others,
+		Message: fmt.Sprintf("the file has servers %s, but %s", where, c.expectation()),
+		Help:    fmt.Sprintf("move them into %q", root)}
+	if others {
+		g.refusal = fmt.Sprintf("the entry is %s, where %s does not look", where, c.Client.who())
+	}
+	if root == "" {
+		problem.Help = `write the file as [{"id": "NAME", "type": "stdio", "url": "COMMAND ARGUMENTS"}]`
+	} else if title, mend := c.rehousing(*g); mend != nil {
+		problem.Repair, problem.Help, c.mends[problem.ID] = title, title, mend
+	}
+	line, column := g.slots[0].line, 1
+	if len(g.path) > 0 {
+		parent := c.doc.Find(g.path[:len(g.path)-1])
+		if i := slices.IndexFunc(parent.Members, func(m document.Member) bool { return m.Key == g.path[len(g.path)-1] }); i >= 0 {
+			line, column = parent.Members[i].Line, parent.Members[i].Column
+		}
+	}
+	c.Problems = append(c.Problems, c.atLine(line, column, problem))
+}
+
+// rehousing plans how to bring entries under the client's key. It gives nil if something would be lost.
+func (c *Config) rehousing(g group) (title string, mend func(*splicer)) {
+	root := c.Client.root
+	own, from := c.doc.Root.Get(root), c.doc.Find(g.path)
+	whole := len(g.slots) == len(from.Members)+len(from.Items)
+	switch {
+	case from.Kind != c.containerKind() || own != nil && own.Kind != from.Kind:
+		return "", nil
+	case len(g.path) == 1 && (own == nil || len(own.Members)+len(own.Items) == 0):
+		return fmt.Sprintf("rename %q to %q", g.path[0], root), func(s *splicer) {
+			if own != nil {
+				s.remove(root)
+			}
+			s.rename(root, g.path...)
+		}
+	case len(g.path) == 0 && own == nil && whole && c.Client.syntax == document.JSON:
+		return fmt.Sprintf("put the servers inside %q", root), func(s *splicer) {
+			s.data, s.err = document.Nest(s.data, s.syntax, root)
+		}
+	case from.Kind == document.Array || c.hasComments():
+		// An entry that moves is written afresh.
+		return "", nil
+	}
+	return fmt.Sprintf("move the servers into %q", root), func(s *splicer) {
+		for _, moved := range g.slots {
+			s.remove(moved.key...)
+		}
+		if whole && len(g.path) > 0 {
+			s.remove(g.path...)
+		}
+		for _, moved := range g.slots {
+			s.set(moved.node.Value(), root, moved.name)
+		}
+	}
+}
+
+func (c *Config) hasComments() bool {
+	if c.Client.syntax != document.JSON {
+		return strings.Contains(plainText(c.Data), "#")
+	}
+	return slices.ContainsFunc(c.doc.Flaws, func(f document.Flaw) bool { return f.Kind == document.Comment })
+}

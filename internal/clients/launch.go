@@ -1,0 +1,169 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+// model works out the launch, and notes the references that the client leaves unresolved on the way.
+func (r *reader) model() {
+	server, client := r.server, r.client
+	var mends []func(*splicer)
+	// field expands one text, and plans to write it back mended.
+	field := func(in part, where, text string, path ...string) string {
+		expanded, mended := r.resolve(in, where, text, 0)
+		if mended != text {
+			mends = append(mends, func(s *splicer) { s.set(document.Text(mended), r.field(path...)...) })
+		}
+		return expanded
+	}
+	pairs := func(in part, written []string, ignored bool, path ...string) (expanded []string) {
+		for _, pair := range written {
+			if name, value := environ.Split(pair); !ignored {
+				expanded = append(expanded, name+"="+field(in, name+" in "+path[len(path)-1], value, slices.Concat(path, []string{name})...))
+			}
+		}
+		return expanded
+	}
+
+	argv, mendedArgv := r.modelArgv()
+	if !slices.Equal(mendedArgv, server.Argv) {
+		mends = append(mends, func(s *splicer) { r.setWords(s, slices.Concat(server.Proxy, mendedArgv), false) })
+	}
+	r.launch = evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: argv, Spawn: client.spawn, Dir: r.folder()}
+	r.launch.Env = r.environment(pairs(inEnv, server.Env, r.envIgnored, r.envKey)).Vars
+	if client.HonoursCwd && server.Transport == evidence.Stdio {
+		r.launch.Dir = r.machine.within(r.launch.Dir, field(inCwd, "cwd", server.Cwd, "cwd"))
+	}
+	r.launch.URL = field(inURL, r.urlKey, server.URL, r.urlKey)
+	r.launch.Headers = append(pairs(inHeaders, server.Headers, r.headersIgnored, r.headersPath...), r.headers...)
+
+	r.noteUnresolved(func(s *splicer) {
+		for _, mend := range mends {
+			mend(s)
+		}
+		r.passByName(s)
+	})
+}
+
+func (r *reader) modelArgv() (expanded, mended []string) {
+	argv := r.server.Argv
+	script := scriptFrom(argv)
+	// mcp-remote fills in ${X} by itself, and its manual tells people to rely on that.
+	bridged := slices.ContainsFunc(argv, func(word string) bool { return strings.Contains(word, "mcp-remote") })
+	for i, word := range argv {
+		in, where := inArgs, "the arguments"
+		if i == 0 {
+			in, where = inCommand, "the command"
+		}
+		var downstream form
+		switch {
+		case i >= script && slices.ContainsFunc(argv[:script], isProgram("powershell", "pwsh")):
+			downstream = shellForms | envColon
+		case i >= script && slices.ContainsFunc(argv[:script], isProgram("cmd")):
+			downstream = percent
+		case i >= script:
+			downstream = shellForms
+		case r.client.spawn == evidence.SpawnCmd && r.machine.windows():
+			downstream = percent
+		}
+		if bridged && strings.Contains(word, ":") && i > 0 && argv[i-1] == "--header" {
+			downstream |= braced
+		}
+		value, written := r.resolve(in, where, word, downstream)
+		expanded, mended = append(expanded, value), append(mended, written)
+	}
+	return expanded, mended
+}
+
+func isProgram(names ...string) func(string) bool {
+	return func(word string) bool { return slices.Contains(names, launchers.Program(word)) }
+}
+
+func (r *reader) folder() string {
+	switch {
+	case r.client.universal:
+		return r.config.machine.Dir
+	case r.client.folder != nil:
+		return r.client.folder(r.config.Source, r.machine)
+	}
+	return r.machine.Dir
+}
+
+func (r *reader) environment(own []string) environ.Env {
+	env := r.client.inherit(r.machine).With(r.passed...)
+	if r.server.Transport != evidence.Stdio {
+		// The client itself makes the connection, so its own proxy and certificate settings count, and env does not.
+		if r.client.universal {
+			return env.With(own...)
+		}
+		return r.machine.Env
+	}
+	env = env.With(r.envFile()...)
+	for _, pair := range own {
+		name, value := environ.Split(pair)
+		switch {
+		case r.client.ignores(name):
+		case r.client.EnvPath == evidence.PathAppended && strings.EqualFold(name, "PATH"):
+			added := environ.Env{OS: env.OS, Vars: []string{"PATH=" + value}}
+			env = env.With("PATH=" + env.JoinPath(append(env.Path(), added.Path()...)...))
+		default:
+			env = env.With(pair)
+		}
+	}
+	return env.Without(r.unset...)
+}
+
+// ignores reports a name that the client leaves out of an entry's env.
+func (c *Client) ignores(name string) bool {
+	return c.EnvPath == evidence.PathIgnored && strings.EqualFold(name, "PATH") ||
+		slices.ContainsFunc(c.drops, func(dropped string) bool { return strings.EqualFold(dropped, name) })
+}
+
+func (r *reader) envFile() []string {
+	name, node := r.optional("envFile"), r.get("envFile")
+	if name == "" {
+		return nil
+	}
+	if !r.client.fields.envFile {
+		r.report(node, evidence.Problem{ID: "env-file-key", Code: "config-wrong-key",
+			Message: r.client.who() + " does not read envFile here, so the server gets none of its variables",
+			Help:    "put the variables under " + r.envKey}, nil)
+		return nil
+	}
+	file := r.machine.within(r.machine.Dir, r.expand(inCwd, "envFile", name))
+	data, err := r.machine.read(file)
+	if err != nil {
+		problem := evidence.Problem{ID: "env-file", Code: "config-invalid-entry", Fatal: r.client.Client == "vscode",
+			Message: "the envFile " + file + " cannot be read", Help: "create that file, or correct or remove envFile"}
+		if !problem.Fatal {
+			problem.Message += "; whether " + r.client.who() + " still starts the server is unconfirmed"
+		}
+		r.report(node, problem, nil)
+	}
+	return dotenv(data)
+}
+
+// passByName moves each X = "${X}" from env to Codex's env_vars.
+func (r *reader) passByName(s *splicer) {
+	listed := texts(r.get("env_vars"))
+	names := slices.Clone(listed)
+	for _, u := range r.unresolved {
+		if u.replacement == "" && u.where == u.name+" in "+r.envKey && r.passable(u) {
+			s.remove(r.field(r.envKey, u.name)...)
+			if !slices.Contains(names, u.name) {
+				names = append(names, u.name)
+			}
+		}
+	}
+	if r.get("env_vars") != nil {
+		s.replaceList(r.field("env_vars"), listed, names)
+	} else if len(names) > 0 {
+		s.set(document.Strings(names...), r.field("env_vars")...)
+	}
+}

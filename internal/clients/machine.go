@@ -1,0 +1,188 @@
+package clients
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"strings"
+
+	"mcp-doctor/internal/environ"
+)
+
+// Machine is what a launch depends on besides the config. Its system need not be the one that we run on.
+type Machine struct {
+	// Env and Dir are the terminal's.
+	Env environ.Env
+	Dir string
+	// DesktopPath is the PATH of an app that was not started from a terminal.
+	DesktopPath []string
+	// ReadFile and Glob look at the machine's files. Without them it has none.
+	ReadFile func(path string) ([]byte, error)
+	Glob     func(pattern string) []string
+}
+
+func (m Machine) windows() bool { return m.Env.OS == "windows" }
+
+func (m Machine) read(file string) ([]byte, error) {
+	if m.ReadFile == nil {
+		return nil, fs.ErrNotExist
+	}
+	return m.ReadFile(file)
+}
+
+// glob matches a pattern inside a folder whose own name is taken literally.
+func (m Machine) glob(folder, pattern string) []string {
+	if m.Glob == nil || folder == "" {
+		return nil
+	}
+	return m.Glob(m.join(literally(folder), pattern))
+}
+
+// literally escapes a name for a pattern, without the backslash that Windows would take for a separator.
+func literally(name string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(name)
+}
+
+// join appends a path with forward slashes. A base that is unknown gives "".
+func (m Machine) join(base, rest string) string {
+	switch {
+	case base == "":
+		return ""
+	case m.windows():
+		return strings.TrimRight(base, `\/`) + `\` + strings.ReplaceAll(path.Clean(rest), "/", `\`)
+	}
+	return path.Join(base, rest)
+}
+
+// within makes a path absolute.
+func (m Machine) within(base, name string) string {
+	rooted := strings.HasPrefix(name, "/") || m.windows() && (strings.HasPrefix(name, `\`) || len(name) > 1 && name[1] == ':')
+	switch {
+	case rooted || base == "":
+		return name
+	case name == "." || name == "":
+		return base
+	}
+	return m.join(base, name)
+}
+
+// split gives a path's folder, which is "" at the top, and its last name.
+func (m Machine) split(file string) (folder, name string) {
+	separators := "/"
+	if m.windows() {
+		separators = `/\`
+	}
+	file = strings.TrimRight(file, separators)
+	i := strings.LastIndexAny(file, separators)
+	if i == 0 || i == 2 && m.windows() && file[1] == ':' {
+		return file[:i+1], file[i+1:]
+	}
+	return file[:max(i, 0)], file[i+1:]
+}
+
+func (m Machine) parent(file string) string {
+	folder, _ := m.split(file)
+	return folder
+}
+
+func (m Machine) same(a, b string) bool {
+	if m.windows() {
+		return strings.EqualFold(slashed(a), slashed(b))
+	}
+	return path.Clean(a) == path.Clean(b)
+}
+
+func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\`, "/")) }
+
+func endsWith(file, ending string) bool {
+	return strings.HasSuffix(strings.ToLower("/"+slashed(file)), strings.ToLower("/"+ending))
+}
+
+func (m Machine) home(rest string) string { return m.join(m.Env.Home(), rest) }
+
+// setting is the path in a variable, or else the fallback.
+func (m Machine) setting(name, fallback string) string {
+	if value := m.Env.Get(name); value != "" {
+		return m.within(m.Dir, value)
+	}
+	return fallback
+}
+
+func (m Machine) xdgConfig(rest string) string {
+	return m.join(m.setting("XDG_CONFIG_HOME", m.home(".config")), rest)
+}
+
+// appData is where a desktop app keeps its settings.
+func (m Machine) appData(rest string) string {
+	switch m.Env.OS {
+	case "windows":
+		return m.join(m.setting("APPDATA", m.home("AppData/Roaming")), rest)
+	case "darwin":
+		return m.home("Library/Application Support/" + rest)
+	}
+	return m.xdgConfig(rest)
+}
+
+func (m Machine) localAppData(rest string) string {
+	return m.join(m.setting("LOCALAPPDATA", m.home("AppData/Local")), rest)
+}
+
+func (m Machine) programData(rest string) string {
+	return m.join(cmp.Or(m.Env.Get("ProgramData"), `C:\ProgramData`), rest)
+}
+
+func (m Machine) byOS(linux, darwin, windows string) string {
+	switch m.Env.OS {
+	case "windows":
+		return windows
+	case "darwin":
+		return darwin
+	}
+	return linux
+}
+
+// projectFolders are the current folder and, inside a Git repository, those above it up to its root.
+func (m Machine) projectFolders() []string {
+	var folders []string
+	for folder := m.Dir; folder != "" && !m.same(folder, m.Env.Home()); folder = m.parent(folder) {
+		folders = append(folders, folder)
+		if len(m.glob(folder, ".git")) > 0 {
+			return folders
+		}
+	}
+	return []string{m.Dir}
+}
+
+// editorFolders are the settings folders of VS Code and the editors made from it.
+func (m Machine) editorFolders() []string {
+	var folders []string
+	for _, editor := range []string{"Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"} {
+		folders = append(folders, m.appData(editor+"/User"))
+	}
+	return append(folders, m.home(".vscode-server/data/User"))
+}
+
+// everything is for the clients that pass on their whole environment.
+func everything(m Machine) environ.Env { return m.Env }
+
+// sdkVariables are those that the TypeScript SDK's stdio transport passes on (1.30.0).
+func sdkVariables(m Machine) environ.Env {
+	if m.windows() {
+		// Node itself adds the last three to any child's environment.
+		return m.Env.Only("APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PROCESSOR_ARCHITECTURE",
+			"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE", "PROGRAMFILES",
+			"LOGONSERVER", "USERDOMAIN", "WINDIR")
+	}
+	return without(m.Env.Only("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"),
+		func(_, value string) bool { return strings.HasPrefix(value, "()") })
+}
+
+func without(env environ.Env, unwanted func(name, value string) bool) environ.Env {
+	kept := environ.Env{OS: env.OS}
+	for _, pair := range env.Vars {
+		if !unwanted(environ.Split(pair)) {
+			kept.Vars = append(kept.Vars, pair)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,166 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mcp-doctor/internal/document"
+)
+
+// says reports whether a node is this scalar.
+func says(node *document.Node, text string) bool {
+	return node != nil && strings.EqualFold(node.Text, text)
+}
+
+// texts are the items of a list.
+func texts(list *document.Node) (items []string) {
+	if list != nil {
+		for _, item := range list.Items {
+			items = append(items, item.Text)
+		}
+	}
+	return items
+}
+
+// members are an object's members, without those that a later one of the same key replaces.
+func members(object *document.Node) (kept []document.Member) {
+	if object == nil {
+		return nil
+	}
+	last := make(map[string]*document.Node, len(object.Members))
+	for _, member := range object.Members {
+		last[member.Key] = member.Value
+	}
+	for _, member := range object.Members {
+		if last[member.Key] == member.Value {
+			kept = append(kept, member)
+		}
+	}
+	return kept
+}
+
+func keys(object *document.Node) (names []string) {
+	for _, member := range members(object) {
+		names = append(names, member.Key)
+	}
+	return names
+}
+
+// anyCase gives the key as the object spells it.
+func anyCase(object *document.Node, key string) string {
+	if object != nil && object.Get(key) == nil {
+		for _, member := range object.Members {
+			if strings.EqualFold(member.Key, key) {
+				return member.Key
+			}
+		}
+	}
+	return key
+}
+
+// folded ignores the ways in which people and clients vary a name.
+func folded(key string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("-_. ", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(key))
+}
+
+// search finds the first node, from this one down, that passes the test.
+func search(node *document.Node, test func(*document.Node) bool) *document.Node {
+	if node == nil || test(node) {
+		return node
+	}
+	for _, member := range node.Members {
+		if found := search(member.Value, test); found != nil {
+			return found
+		}
+	}
+	for _, item := range node.Items {
+		if found := search(item, test); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func alike(a, b *document.Node) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, alike) && len(a.Members) == len(b.Members) &&
+		!slices.ContainsFunc(a.Members, func(m document.Member) bool { return !alike(m.Value, b.Get(m.Key)) })
+}
+
+// overlaid joins two objects key by key, with the upper one winning.
+func overlaid(upper, lower *document.Node) *document.Node {
+	if !is(upper, document.Object) || !is(lower, document.Object) {
+		return upper
+	}
+	joined := &document.Node{Kind: document.Object, Line: upper.Line, Column: upper.Column}
+	for _, member := range members(lower) {
+		if upper.Get(member.Key) == nil {
+			joined.Members = append(joined.Members, member)
+		}
+	}
+	for _, member := range members(upper) {
+		member.Value = overlaid(member.Value, lower.Get(member.Key))
+		joined.Members = append(joined.Members, member)
+	}
+	return joined
+}
+
+func parse(data []byte, syntax document.Syntax) *document.Node {
+	doc, err := document.Parse(data, syntax)
+	if err != nil {
+		return nil
+	}
+	return doc.Root
+}
+
+func parseJSON(data []byte) *document.Node { return parse(data, document.JSON) }
+
+// readJSON gives nil for a file that is missing or broken, which then simply says nothing.
+func (m Machine) readJSON(file string) *document.Node {
+	data, _ := m.read(file)
+	return parseJSON(data)
+}
+
+// plainText is a file as UTF-8, for showing and searching it.
+func plainText(data []byte) string {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return strings.ReplaceAll(string(decoded), "\x00", "")
+}
+
+// dotenv reads the NAME=value lines of a .env file.
+func dotenv(data []byte) (pairs []string) {
+	for rest := strings.ReplaceAll(plainText(data), "\r\n", "\n"); rest != ""; {
+		line, after, _ := strings.Cut(rest, "\n")
+		name, value, found := strings.Cut(line, "=")
+		value = strings.TrimLeft(value, " \t")
+		name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+		// A quoted value may run over several lines.
+		onward := rest[len(line)-len(value):]
+		rest = after
+		if !found || name == "" || strings.ContainsAny(name, "# \t") {
+			continue
+		}
+		value, _, _ = strings.Cut(value, " #")
+		value = strings.TrimSpace(value)
+		if value != "" && strings.Contains("\"'`", value[:1]) {
+			if inside, tail, closed := strings.Cut(onward[1:], onward[:1]); closed {
+				if value = inside; onward[0] == '"' {
+					value = strings.ReplaceAll(inside, `\n`, "\n")
+				}
+				_, rest, _ = strings.Cut(tail, "\n")
+			}
+		}
+		pairs = append(pairs, name+"="+value)
+	}
+	return pairs
+}

@@ -1,0 +1,193 @@
+package clients
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/document"
+)
+
+// Source is a config file and the client that reads it. Path is empty for a server given on the command line.
+type Source struct {
+	Path   string
+	Client *Client
+	// Shared marks a project's file, which other people and machines also use.
+	Shared bool
+	// Discovered marks a file that nobody named, so that it is no fault for it to hold no servers.
+	Discovered bool
+	// Workspace is the project that a shared file is in. When it is empty, the current folder stands in.
+	Workspace string
+}
+
+// place is one file that a client reads, or that people wrongly expect it to.
+type place struct {
+	path string
+	// project is the folder that a project's file belongs to.
+	project string
+	// instead is the file to use, when the client does not read this one.
+	instead string
+	// separate files belong to another edition or profile, so they neither override nor are overridden.
+	separate bool
+	// peer files are the same file in different editors, so none overrides another.
+	peer bool
+	// exclusive files switch off the servers of all others.
+	exclusive bool
+}
+
+func userFiles(paths ...string) []place {
+	places := make([]place, len(paths))
+	for i, path := range paths {
+		places[i].path = path
+	}
+	return places
+}
+
+func separateFiles(paths ...string) []place {
+	places := userFiles(paths...)
+	for i := range places {
+		places[i].separate = true
+	}
+	return places
+}
+
+// projectFiles gives each name in each of the project's folders, nearest first.
+func projectFiles(m Machine, names ...string) (places []place) {
+	for _, folder := range m.projectFolders() {
+		for _, name := range names {
+			places = append(places, place{path: m.join(folder, name), project: folder})
+		}
+	}
+	return places
+}
+
+func unread(instead string, places []place) []place {
+	for i := range places {
+		places[i].instead = instead
+	}
+	return places
+}
+
+// locations are the client's places, each once. In the home folder a project's file is the user's own.
+func (c *Client) locations(m Machine) (places []place) {
+	if c.places == nil {
+		return nil
+	}
+	listed := c.places(m)
+	for _, p := range listed {
+		personal := func(other place) bool { return other.project == "" && m.same(other.path, p.path) }
+		repeated := func(other place) bool { return m.same(other.path, p.path) }
+		if p.path != "" && !slices.ContainsFunc(places, repeated) && (p.project == "" || !slices.ContainsFunc(listed, personal)) {
+			places = append(places, p)
+		}
+	}
+	return places
+}
+
+// locate finds a file among the client's places. Its rank is -1 when it is in none.
+func (c *Client) locate(file string, m Machine) (found place, rank int) {
+	places := c.locations(m)
+	rank = slices.IndexFunc(places, func(p place) bool { return m.same(p.path, file) })
+	if rank < 0 {
+		return place{}, rank
+	}
+	return places[rank], rank
+}
+
+// Candidates lists every place where a client would look, or where people put servers by mistake, whether or not
+// the file exists. A file that several clients read is listed once, for the client that it was made for.
+func Candidates(m Machine) []Source {
+	var sources []Source
+	for _, client := range all() {
+		for _, p := range client.locations(m) {
+			if !slices.ContainsFunc(sources, func(s Source) bool { return m.same(s.Path, p.path) }) {
+				sources = append(sources, Source{Path: p.path, Client: client, Shared: p.project != "", Discovered: true, Workspace: p.project})
+			}
+		}
+	}
+	return sources
+}
+
+// SourceFor describes a file that the user named. A nil client is inferred.
+func SourceFor(path string, client *Client, data []byte, m Machine) Source {
+	if client == nil {
+		client = Infer(path, data, m)
+	}
+	source := Source{Path: path, Client: client}
+	if _, p, ok := recognise(append([]*Client{client}, all()...), m.within(m.Dir, path), m); ok {
+		source.Shared, source.Workspace = p.project != "", p.project
+	}
+	return source
+}
+
+// recognise finds the first client that has a place for the file, in whichever project the file is.
+func recognise(clients []*Client, file string, m Machine) (*Client, place, bool) {
+	var folders []string
+	// The deepest project file is .continue/mcpServers/NAME. The outermost folder goes first, so that
+	// .claude/.mcp.json is not taken for the .mcp.json of a project called .claude.
+	for folder := m.parent(file); folder != "" && len(folders) < 3; folder = m.parent(folder) {
+		folders = slices.Insert(folders, 0, folder)
+	}
+	for _, client := range clients {
+		for _, m.Dir = range folders {
+			if p, rank := client.locate(file, m); rank >= 0 {
+				return client, p, true
+			}
+		}
+	}
+	return nil, place{}, false
+}
+
+// Infer tells from a file's place, name and content which client it belongs to.
+func Infer(file string, data []byte, m Machine) *Client {
+	known := all()
+	if client, _, ok := recognise(known, m.within(m.Dir, file), m); ok {
+		return client
+	}
+	for _, client := range known {
+		if slices.ContainsFunc(client.endings, func(ending string) bool { return endsWith(file, ending) }) {
+			return client
+		}
+	}
+	doc, err := document.Parse(data, syntaxOf(file))
+	if err != nil {
+		return generic()
+	}
+	return cmp.Or(byShape(doc.Root, syntaxOf(file)), generic())
+}
+
+// byShape goes only by what no other client would write, so mcpServers and a bare servers say nothing.
+func byShape(root *document.Node, syntax document.Syntax) *Client {
+	holds := func(key string, kind document.Kind) bool { return is(root.Get(key), kind) }
+	switch {
+	case syntax == document.TOML && holds("mcp_servers", document.Object):
+		return codex()
+	case syntax == document.YAML && holds("extensions", document.Object):
+		return goose()
+	case syntax == document.YAML && holds("mcpServers", document.Array):
+		return continueIDE()
+	case syntax != document.JSON || root.Get("mcpServers") != nil:
+		return nil
+	case holds("context_servers", document.Object):
+		return zed()
+	case holds("mcp", document.Object) && root.Get("mcp").Get("servers") == nil:
+		return opencode()
+	case holds("servers", document.Object) && holds("inputs", document.Array):
+		return vscode()
+	case gatewayEntry(root), len(root.Items) > 0 && gatewayEntry(root.Items[0]):
+		return gateway()
+	}
+	return nil
+}
+
+func is(node *document.Node, kind document.Kind) bool { return node != nil && node.Kind == kind }
+
+func syntaxOf(file string) document.Syntax {
+	switch strings.ToLower(file[strings.LastIndex(file, ".")+1:]) {
+	case "toml":
+		return document.TOML
+	case "yaml", "yml":
+		return document.YAML
+	}
+	return document.JSON
+}

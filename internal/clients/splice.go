@@ -1,0 +1,100 @@
+package clients
+
+import (
+	"bytes"
+	"slices"
+
+	"mcp-doctor/internal/document"
+)
+
+// splicer applies one change after another, and stops at the first error.
+type splicer struct {
+	data   []byte
+	syntax document.Syntax
+	err    error
+}
+
+func (s *splicer) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *splicer) set(value document.Value, path ...string) {
+	if s.err == nil {
+		s.data, s.err = document.Set(s.data, s.syntax, path, value)
+	}
+}
+
+func (s *splicer) remove(path ...string) {
+	if s.err == nil {
+		s.data, s.err = document.Remove(s.data, s.syntax, path)
+	}
+}
+
+func (s *splicer) rename(key string, path ...string) {
+	if s.err == nil {
+		s.data, s.err = document.Rename(s.data, s.syntax, path, key)
+	}
+}
+
+// replaceList touches only the items between the lists' common start and end.
+func (s *splicer) replaceList(path document.Path, old, updated []string) {
+	if at, remove, insert := difference(old, updated); s.err == nil && remove+len(insert) > 0 {
+		s.data, s.err = document.SpliceList(s.data, s.syntax, path, at, remove, insert...)
+	}
+}
+
+func difference(old, updated []string) (at, remove int, insert []string) {
+	for len(old) > 0 && len(updated) > 0 && old[len(old)-1] == updated[len(updated)-1] {
+		old, updated = old[:len(old)-1], updated[:len(updated)-1]
+	}
+	for at < len(old) && at < len(updated) && old[at] == updated[at] {
+		at++
+	}
+	return at, len(old) - at, updated[at:]
+}
+
+// Unwrapping has to tell a list that wrapping added from an empty one that wrapping filled, with nothing but the file
+// to go by. So a list counts as added when it stands exactly as set would add it, and a filled list that would look
+// the same gets a space after its bracket.
+
+// afresh is the file as it would be if the list had just been added.
+func (s *splicer) afresh(path document.Path, items []string) []byte {
+	trial := *s
+	trial.remove(path...)
+	trial.set(document.Strings(items...), path...)
+	return trial.data
+}
+
+// fill puts items in an empty list.
+func (s *splicer) fill(path document.Path, items []string) {
+	before := s.data
+	if s.replaceList(path, nil, items); s.err != nil || !bytes.Equal(s.data, s.afresh(path, items)) {
+		return
+	}
+	if at := commonPrefix(before, s.data); at > 0 && s.data[at-1] == '[' && !bytes.Contains(s.data, []byte{0}) {
+		s.data = slices.Concat(s.data[:at], []byte{' '}, s.data[at:])
+	}
+}
+
+// empty reverses fill, or the set that added the list.
+func (s *splicer) empty(path document.Path, items []string) {
+	fresh := s.afresh(path, items)
+	at := commonPrefix(fresh, s.data)
+	switch {
+	case bytes.Equal(fresh, s.data):
+		s.remove(path...)
+		return
+	case at < len(s.data) && s.data[at] == ' ' && bytes.Equal(fresh[at:], s.data[at+1:]):
+		s.data = fresh
+	}
+	s.replaceList(path, items, nil)
+}
+
+func commonPrefix(a, b []byte) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}

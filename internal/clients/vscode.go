@@ -1,0 +1,49 @@
+package clients
+
+import (
+	"slices"
+
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/evidence"
+)
+
+// vscode is VS Code's built-in client, from its source and its configuration reference of November 2026.
+func vscode() *Client {
+	f := usualFields("http")
+	f.bareURL, f.looseTypes, f.envFile, f.nullUnsets, f.scalars = evidence.HTTP, true, true, true, converted
+	forms := inAll(envColon | workspaceFolder | editorNames | prompted)
+	forms[inCommand] |= tilde
+	forms[inArgs] |= tilde
+	forms[inCwd] |= tilde
+	f.triesBoth = true
+	f.unchecked = []string{"unix", "pipe"}
+	return &Client{
+		Rules: evidence.Rules{
+			Client: "vscode", Title: "VS Code", ClientName: "Visual Studio Code",
+			Offers: "2025-11-25", Roots: true, EnvPath: evidence.PathAppended, HonoursCwd: true,
+			DropsBadTools: true, MaxTools: 128,
+		},
+		places: func(m Machine) []place {
+			places := append(projectFiles(m, ".vscode/mcp.json"), userFiles(m.appData("Code/User/mcp.json"))...)
+			return slices.Concat(places, separateFiles(m.appData("Code - Insiders/User/mcp.json"),
+				m.appData("VSCodium/User/mcp.json"), m.home(".vscode-server/data/User/mcp.json")),
+				separateFiles(m.glob(m.appData("Code/User/profiles"), "*/mcp.json")...))
+		},
+		endings: []string{"Code/User/mcp.json"},
+		adapt: func(c *Client, source Source) {
+			// The files that it shares with other clients follow their rules.
+			if endsWith(source.Path, ".mcp.json") || endsWith(source.Path, "mcp-config.json") {
+				c.root, c.fields.envFile, c.HonoursCwd = "mcpServers", false, !endsWith(source.Path, ".mcp.json")
+				c.variables = variables{forms: inAll(braced | defaulted)}
+			}
+		},
+		syntax:    document.JSON,
+		accepts:   append(jsonc(), document.BOM),
+		doubtful:  []document.FlawKind{document.MissingComma, document.OddSpace},
+		root:      "servers",
+		fields:    f,
+		variables: variables{forms: forms, unsetIsEmpty: true},
+		inherit:   everything,
+		folder:    workspaceOrHome,
+	}
+}

@@ -9,7 +9,9 @@ import (
 
 // Case is everything known about one launch of one server. A verdict depends on nothing outside it.
 type Case struct {
-	OS          string       `json:"os" redact:"-"`
+	OS string `json:"os" redact:"-"`
+	// Config is the path of the server's file. It is empty for a server given on the command line.
+	Config      string       `json:"config,omitempty"`
 	Server      Server       `json:"server"`
 	Launch      Launch       `json:"launch"`
 	Facts       Facts        `json:"facts"`

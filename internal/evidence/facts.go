@@ -41,6 +41,9 @@ type Resolution struct {
 	Name  string `json:"name"`
 	Path  string `json:"path,omitempty"`
 	Fault Fault  `json:"fault,omitempty"`
+	// BuiltFor is the system and processor of a binary in the wrong format.
+	BuiltFor    string `json:"builtFor,omitempty" redact:"-"`
+	Quarantined bool   `json:"quarantined,omitempty"`
 	// Interpreters follow the #! lines. The last has no path when it is missing.
 	Interpreters []Interpreter `json:"interpreters,omitempty"`
 	// Words is the name taken as a whole command line, when its first word is a program.
@@ -184,3 +187,9 @@ type Host struct {
 	WSL       bool      `json:"wsl,omitempty"`
 	Parents   []Process `json:"parents,omitempty"`
 }
+
+// StorePlaceholder is the Runtime.Error of the python.exe that Windows ships in place of Python.
+const StorePlaceholder = "it is the Microsoft Store's placeholder, not Python"
+
+// AsideMark is in the name of every folder that a fix has set aside.
+const AsideMark = ".mcp-doctor-"

@@ -50,6 +50,9 @@ type Trace struct {
 	// Exit is set when the server ended before it was asked to.
 	Exit *Exit `json:"exit,omitempty"`
 
+	// Answered means that no request of the handshake was open at the end.
+	Answered bool `json:"answered,omitempty"`
+
 	Offered string    `json:"offered,omitempty" redact:"-"`
 	Probed  bool      `json:"probed,omitempty"`
 	Hello   *Hello    `json:"hello,omitempty"`

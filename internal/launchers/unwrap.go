@@ -12,6 +12,9 @@ type origin struct {
 	quote      func(string) string // nil for a whole argument
 }
 
+// ChangeFolder is a script for sh -c that takes a folder and a command as arguments, so neither needs quoting.
+const ChangeFolder = `cd "$0" && exec "$@"`
+
 // unwrap peels off one wrapper, and reports whether there was one.
 func (inv *Invocation) unwrap() bool {
 	words := inv.Words
@@ -37,6 +40,10 @@ func (inv *Invocation) unwrap() bool {
 		at := slices.IndexFunc(words, func(word string) bool {
 			return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c")
 		})
+		if at > 0 && at+3 < len(words) && words[at+1] == ChangeFolder {
+			inv.Dir = words[at+2]
+			return inv.drop(at + 3)
+		}
 		return at > 0 && at+1 < len(words) && inv.enter(at+1, true)
 	}
 	return false

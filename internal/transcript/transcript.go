@@ -24,7 +24,9 @@ const (
 const ModernVersion = "2026-07-28"
 
 // LegacyVersions are the revisions that open with initialize, newest first.
-func LegacyVersions() []string { return []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"} }
+func LegacyVersions() []string {
+	return []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
+}
 
 const maxEvents = 80
 
@@ -81,6 +83,7 @@ func (t *Transcript) End(at time.Duration, end evidence.Ending) {
 		return
 	}
 	t.trace.End, t.trace.Took = end, evidence.Ms(at)
+	t.trace.Answered = t.awaited == nil && t.trace.Hello != nil
 	if end == evidence.EndReady {
 		t.enter(at, evidence.StageReady)
 	} else {

@@ -1,0 +1,176 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+)
+
+var (
+	npxCacheCorrupt = Cause{"npx-cache-corrupt",
+		"The copy of the server that npx keeps is damaged, usually by an install that was cut short. npx never checks it, and npm cache clean does not remove it.",
+		"The server's own _npx folder is compared byte for byte with the tarballs in npm's cache. It is confirmed by a launch from a fresh copy in a scratch folder.",
+		"--fix renames that one folder, and npx installs the server anew.", user}
+	npxLockStale = Cause{"npx-lock-stale",
+		"An npx that was killed left its lock behind. The next one waits for a minute in silence, which is longer than most clients do.",
+		"npx is idle and nobody is refreshing the lock. It is confirmed by a launch from a scratch folder.",
+		"--fix renames the lock. It also expires by itself after a minute.", user}
+	uvCacheCorrupt = Cause{"uv-cache-corrupt",
+		"The environment that uvx keeps for the server is damaged. --refresh and --reinstall do not mend it.",
+		"Each file is checked against the hash in its wheel's RECORD. It is confirmed by a launch with a scratch cache.",
+		"--fix renames the environment, and any unpacked wheel that shares the damage through a hard link.", user}
+	bunCacheCorrupt = Cause{"bun-cache-corrupt",
+		"The folder that bunx keeps for the server is damaged.",
+		"It is compared with bun's unpacked packages, and confirmed by a launch with a scratch cache.",
+		"--fix renames the folder, and the cached packages that may share the damage through hard links.", user}
+	cacheNotWritable = Cause{"cache-not-writable",
+		"The launcher cannot write to its cache, often because it was once run with sudo, or because the disk is full.",
+		"From the launcher's error and the folder's permissions.",
+		"Take the folder back with the command that the finding gives, or free some space. The doctor never uses sudo.", user}
+)
+
+const (
+	// loadFailure is a runtime or shell that could not load the server's own code.
+	loadFailure pattern = `Cannot find (?:module|package)|MODULE_NOT_FOUND|ModuleNotFoundError|ImportError|^SyntaxError|Syntax error|syntax error near|` +
+		`ERR_REQUIRE_ESM|ERR_PACKAGE_PATH_NOT_EXPORTED|ERR_DLOPEN_FAILED|Could not locate the bindings|^sh: .*(?:not found|Permission denied)|\.bin/.*not found`
+	npmTreeFailure pattern = `code (?:ENOTEMPTY|EJSONPARSE|ENOENT)`
+	otherABI       pattern = `NODE_MODULE_VERSION`
+	deniedWrite    pattern = `EACCES|EPERM|EROFS|ENOSPC|ENOTDIR|EEXIST|os error (?:13|30|28|20|17|5|112)\b|AccessDenied|root-owned files`
+	diskFull       pattern = `ENOSPC|os error (?:28|112)\b`
+)
+
+func damagedCache(in *inquiry) *Finding {
+	cache := in.Facts.Cache
+	if cache == nil || cache.Folder == "" || in.Trace.End == evidence.EndExplained {
+		return nil
+	}
+	complaint, _ := (loadFailure + "|" + npmTreeFailure + "|" + otherABI).find(in.complaints())
+	unverified := cache.Skipped != "" || cache.Scripted > 0 || cache.Launcher == "bun"
+	if cache.Damaged == 0 && complaint == "" && (!unverified || !in.exited()) {
+		return nil
+	}
+	cause := cacheCause(cache)
+	f := cause.finding(suspected, "the copy of %s that %s keeps no longer works", cmp.Or(cache.Package, in.run.Package()), cache.Launcher)
+	damage, blamed := in.damageByBlame()
+	if len(damage) > 0 {
+		f.Message = describeDamage(damage[0])
+	} else if line, _ := otherABI.find(in.stderr); line != "" {
+		f = runtimeVersion.finding(suspected, "the copy that %s keeps was built for another version of Node", cache.Launcher)
+	}
+	in.withStderr(f)
+	if len(damage) > 1 {
+		var names []string
+		for _, each := range damage[1:] {
+			names = append(names, strings.Trim(each.Package+"/"+each.File, "/"))
+		}
+		f.with("also", fmt.Sprintf("%s damaged: %s", count(cache.Damaged-1, "more file"), some(names, 5)))
+	}
+	fix := fixes.Reinstall(*cache)
+	fix.Guess = len(damage) == 0
+	f.help("rename or delete %s, and %s installs it anew", cache.Folder, cache.Launcher)
+	switch verdict := in.prove(f, fix); {
+	case verdict == evidence.Cured || verdict == evidence.Further:
+	case verdict == evidence.Untried && len(damage) > 0:
+		if blamed {
+			f.Certainty = observed
+		}
+	case blamed:
+		f.with("note", "a fresh copy could not be made to work just now, so nothing is changed")
+	default:
+		return nil
+	}
+	return f
+}
+
+func cacheCause(cache *evidence.Cache) Cause {
+	switch cache.Launcher {
+	case "uv":
+		return uvCacheCorrupt
+	case "bun":
+		return bunCacheCorrupt
+	}
+	return npxCacheCorrupt
+}
+
+// damageByBlame puts first a damaged file that the server's error names, and reports whether there is one.
+func (in *inquiry) damageByBlame() (damage []evidence.Damage, blamed bool) {
+	damage = slices.Clone(in.Facts.Cache.Damage)
+	said := strings.Join(in.stderr, "\n")
+	for i, each := range damage {
+		stem, _, _ := strings.Cut(base(cmp.Or(each.File, each.Package)), ".")
+		if stem != "" && (strings.Contains(said, stem+"'") || strings.Contains(said, base(cmp.Or(each.File, each.Package)))) {
+			damage[0], damage[i] = damage[i], damage[0]
+			return damage, true
+		}
+	}
+	return damage, false
+}
+
+func describeDamage(d evidence.Damage) string {
+	owner := "the cached copy of " + d.Package
+	if d.Package == "" {
+		owner = "the server's cache folder"
+	}
+	switch {
+	case d.File == "":
+		return "the server's cache folder lacks the package " + d.Package
+	case d.Kind == evidence.Missing:
+		return owner + " lacks " + d.File
+	case d.Kind == evidence.Truncated:
+		return fmt.Sprintf("in %s, %s is cut short", owner, d.File)
+	case d.Kind == evidence.Unrunnable:
+		return fmt.Sprintf("in %s, %s lacks the permission to be run", owner, d.File)
+	case d.Kind == evidence.Leftover:
+		return fmt.Sprintf("%s holds %s, left by an interrupted upgrade", owner, d.File)
+	}
+	return fmt.Sprintf("in %s, %s differs from the published file", owner, d.File)
+}
+
+// unusedDamage is only information: the server starts, and the user may have made the change on purpose.
+func unusedDamage(in *inquiry) *Finding {
+	cache := in.Facts.Cache
+	if cache == nil || len(cache.Damage) == 0 {
+		return nil
+	}
+	return cacheCause(cache).finding(observed, "%s, though the server starts", describeDamage(cache.Damage[0])).as(Info).
+		help("if a tool fails, rename or delete %s", cache.Folder)
+}
+
+func staleLock(in *inquiry) *Finding {
+	if in.Facts.Cache == nil || in.Facts.Cache.StaleLock == "" || !in.Trace.Silent() {
+		return nil
+	}
+	lock := in.Facts.Cache.StaleLock
+	f := npxLockStale.finding(observed, "npx is waiting for a lock that an earlier npx left behind").
+		with("lock", lock).help("delete that folder, or wait a minute for it to expire")
+	in.prove(f, fixes.RemoveLock(lock))
+	return f
+}
+
+func unwritableCache(in *inquiry) *Finding {
+	cache := in.Facts.Cache
+	line, _ := deniedWrite.find(in.stderr)
+	if cache == nil || !in.diedAtStart() || line == "" {
+		return nil
+	}
+	// The server's own errors name the cache too, in their stack traces.
+	fromLauncher := slices.ContainsFunc(in.stderr, func(line string) bool {
+		launcher := strings.HasPrefix(line, "npm ") || strings.HasPrefix(line, "error:") || strings.Contains(line, "ause")
+		return launcher && strings.Contains(line, cache.Root)
+	})
+	if cache.Unwritable == "" && !fromLauncher {
+		return nil
+	}
+	f := in.withStderr(cacheNotWritable.finding(observed, "%s cannot write to its cache in %s", cache.Launcher, cache.Root))
+	switch {
+	case diskFull.matches(line):
+		return f.help("free some space on the disk that holds %s", cache.Root)
+	case strings.Contains(line, "EROFS") || strings.Contains(line, "ENOTDIR") || in.OS == "windows":
+		return f.help("make %s a folder that you can write to, or point the launcher at another cache", cache.Root)
+	}
+	return f.help(`take it back with: sudo chown -R "$(id -u):$(id -g)" %s`, in.quote(cmp.Or(cache.Root, cache.Unwritable)))
+}

@@ -1,0 +1,228 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+// Finding is one fault: what it is, what shows it, and what to do.
+type Finding struct {
+	Code      string    `json:"code" redact:"-"`
+	Severity  Severity  `json:"severity"`
+	Certainty Certainty `json:"certainty"`
+	Message   string    `json:"message"`
+	// Evidence lines have the form "source: text".
+	Evidence []string `json:"evidence"`
+	Help     string   `json:"help"`
+	Owner    Owner    `json:"owner"`
+	// Fix says what --fix would do. It is empty when --fix cannot help.
+	Fix    string `json:"fix,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+
+	remedy *fixes.Fix
+	next   *evidence.Case
+}
+
+// Severity is how much a finding matters.
+type Severity string
+
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Certainty is how a finding is known.
+type Certainty string
+
+const (
+	confirmed Certainty = "confirmed" // by an experiment with a control
+	observed  Certainty = "observed"  // the evidence leaves no doubt
+	suspected Certainty = "suspected"
+)
+
+// Status sums up a server.
+type Status string
+
+const (
+	OK      Status = "ok"
+	Warned  Status = "warning"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Diagnosis is the verdict on one case.
+type Diagnosis struct {
+	Status Status
+	// Findings put the root cause first.
+	Findings []Finding
+	// Plan is the proven fixes, each to be applied to the result of the one before.
+	Plan []fixes.Fix
+	// Wanted is the experiment that would add most, or nil. Classify again once the case holds its result.
+	Wanted *Trial
+}
+
+// Trial asks for an experiment.
+type Trial struct {
+	fixes.Fix
+	// Against is the code of the finding that the fix should remove.
+	Against string
+	// Controlled trials are followed by the unchanged launch.
+	Controlled bool
+}
+
+// Classify judges a case by the evidence and experiments that it holds.
+func Classify(c *evidence.Case) Diagnosis {
+	if c.Server.Skip != "" {
+		return Diagnosis{Status: Skipped, Findings: []Finding{}}
+	}
+	in := newInquiry(c)
+	findings := []Finding{}
+	if c.Trace.End == evidence.EndReady {
+		for _, detect := range remarks() {
+			if f := detect(in); f != nil {
+				findings = append(findings, *f)
+			}
+		}
+	} else {
+		for _, detect := range failures() {
+			if f := detect(in); f != nil {
+				findings = append(findings, *in.withContext(f))
+				break
+			}
+		}
+	}
+	findings = append(findings, in.remainingProblems(findings)...)
+	if f := in.disturbed(); f != nil {
+		findings = append(findings, *f)
+	}
+	rank := func(f Finding) int { return slices.Index([]Severity{Error, Warning, Info}, f.Severity) }
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a), rank(b)) })
+
+	d := Diagnosis{Status: OK, Findings: findings, Wanted: in.wanted}
+	if len(findings) > 0 {
+		d.Status = []Status{Failed, Warned, OK}[rank(findings[0])]
+	}
+	d.follow(c)
+	return d
+}
+
+// follow takes the first proven fix, and adds what came to light behind it.
+func (d *Diagnosis) follow(c *evidence.Case) {
+	at := slices.IndexFunc(d.Findings, func(f Finding) bool { return f.remedy != nil || f.next != nil })
+	if at < 0 {
+		return
+	}
+	first := &d.Findings[at]
+	var behind Diagnosis
+	if first.next != nil {
+		behind = Classify(first.next)
+	}
+	if first.remedy != nil {
+		d.Plan = append([]fixes.Fix{*first.remedy}, behind.Plan...)
+		first.Fix = first.remedy.Title
+		if c.Config != "" || first.remedy.Edit.IsZero() {
+			first.Help = fixHelp(c)
+		} else {
+			first.Help = first.Fix
+		}
+	}
+	var more []Finding
+	for _, f := range behind.Findings {
+		known := slices.ContainsFunc(d.Findings, func(old Finding) bool { return old.Code == f.Code && old.Message == f.Message })
+		if !known && (f.Severity == Error || f.Fix != "") {
+			f.Evidence = append([]string{"note: this shows once the fault above is mended"}, f.Evidence...)
+			if first.remedy == nil && f.Fix != "" {
+				f.Help, f.Fix = f.Fix, ""
+			}
+			if first.Severity != Error {
+				f.Severity = first.Severity
+			}
+			more = append(more, f)
+		}
+	}
+	d.Findings = slices.Insert(d.Findings, at+1, more...)
+}
+
+func fixHelp(c *evidence.Case) string {
+	if c.Config == "" {
+		return "run the same command with --fix"
+	}
+	return "run " + launchers.Quote(c.OS, "mcp-doctor", c.Config, "--client", c.Server.Rules.Client, "--server", c.Server.Name, "--fix")
+}
+
+// Summarise says how the launch of an experiment went. It works if it is ready and free of the finding in question.
+func Summarise(c *evidence.Case, against string) evidence.Outcome {
+	outcome := evidence.Outcome{Works: c.Trace.End == evidence.EndReady, Stage: c.Trace.Stage, Tools: c.Trace.Tools.Count, Took: c.Trace.Took}
+	for _, f := range Classify(c).Findings {
+		if f.Severity == Error || f.Severity == Warning && (f.Code == against || c.Trace.End != evidence.EndReady) {
+			outcome.Works, outcome.Symptom = false, f.Message
+			break
+		}
+	}
+	return outcome
+}
+
+// Progressed reports whether a trial that still fails got past the fault that it was aimed at.
+func Progressed(before, after *evidence.Case, trial Trial) bool {
+	old, changed := newInquiry(before), newInquiry(after)
+	switch {
+	case after.Trace.Stage != before.Trace.Stage:
+		return after.Trace.Stage.After(before.Trace.Stage)
+	case before.Trace.End == evidence.EndReady:
+		return Summarise(after, trial.Against).Symptom != Summarise(before, trial.Against).Symptom
+	case changed.couldNotInstall():
+		return false
+	case before.Trace.End == evidence.EndExited && changed.answeredSomehow():
+		return true
+	}
+	return !trial.Guess && !after.Trace.Silent() && old.symptom() != changed.symptom()
+}
+
+// ConfigFindings are the faults of a file as a whole.
+func ConfigFindings(config evidence.Config) []Finding {
+	findings := []Finding{}
+	for _, problem := range config.Problems {
+		f := problemFinding(problem)
+		if problem.Repair != "" {
+			f.Fix, f.Help = problem.Repair, "run the same command with --fix"
+		}
+		findings = append(findings, *f)
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) }) // error, warning
+	return findings
+}
+
+func (c Cause) finding(certainty Certainty, format string, args ...any) *Finding {
+	return &Finding{Code: c.Code, Severity: Error, Certainty: certainty, Owner: c.Owner, Message: fmt.Sprintf(format, args...), Evidence: []string{}}
+}
+
+func (f *Finding) as(severity Severity) *Finding {
+	f.Severity = severity
+	return f
+}
+
+func (f *Finding) by(owner Owner) *Finding {
+	f.Owner = owner
+	return f
+}
+
+func (f *Finding) help(format string, args ...any) *Finding {
+	f.Help = fmt.Sprintf(format, args...)
+	return f
+}
+
+func (f *Finding) with(source string, lines ...string) *Finding {
+	for _, line := range lines {
+		if line = source + ": " + line; !slices.Contains(f.Evidence, line) {
+			f.Evidence = append(f.Evidence, line)
+		}
+	}
+	return f
+}

@@ -1,0 +1,238 @@
+package causes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+var (
+	commandNotFound = Cause{"command-not-found",
+		"The program that the entry names is not installed, or not at that path.",
+		"It is looked up on the client's PATH, then on your terminal's, then in the folders of version managers and installers.",
+		"Install it as the finding says, or correct the command.", user}
+	commandNotOnClientPath = Cause{"command-not-on-client-path",
+		"The program is installed, but not on the PATH that the client gives its servers. That is why it works in a terminal.",
+		"It is missing from the client's PATH and found elsewhere. It is confirmed by a launch with the full path.",
+		"--fix writes the full path, and puts the program's own runtime on the server's PATH.", user}
+	commandHasArguments = Cause{"command-has-arguments",
+		"The command holds a whole command line, or stray spaces or quotes. Clients take all of it for the program's name.",
+		"No program has that name, but its first word is one.",
+		"--fix moves the arguments to args.", user}
+	commandNotExecutable = Cause{"command-not-executable",
+		"The file is there, but the system cannot run it: it lacks permission or a #! line, is a folder, or was built for another system.",
+		"From the file's permissions and first bytes.",
+		"--fix runs a script through its interpreter. Otherwise use the command that the finding gives, or get the right build.", user}
+	interpreterMissing = Cause{"interpreter-missing",
+		"The command is a script, and the program that its #! line names cannot be found. A full path to npx still needs node on PATH.",
+		"The #! lines are followed with the client's PATH.",
+		"--fix puts an installed interpreter on the server's PATH. A virtual environment that has moved must be made anew.", user}
+	scriptCRLF = Cause{"script-crlf",
+		"The script has Windows line ends, so the system looks for an interpreter whose name ends in a carriage return.",
+		"From the bytes of the #! line.",
+		"Save the script with LF line ends. For Node and Python, --fix can run it through the interpreter instead.", user}
+	cwdMissing = Cause{"cwd-missing",
+		"The folder that the server should start in does not exist. Clients report this as if the command were missing.",
+		"The folder is looked up.",
+		"Create the folder, or correct the entry's cwd.", user}
+)
+
+// unrunnable gives the command if it has one of these faults and the launch failed because of it.
+func (in *inquiry) unrunnable(faults ...evidence.Fault) *evidence.Resolution {
+	command := in.Facts.Command
+	if command == nil || in.Trace.End != evidence.EndNotStarted && !in.diedAtStart() {
+		return nil
+	}
+	// A wrapper can change PATH, so what is inside counts only if the wrapper ended as shells do for a missing program.
+	if command.Fault == "" && in.Facts.Inner != nil && in.exited() && (in.OS == "windows" || slices.Contains([]int{126, 127}, in.Trace.Exit.Code)) {
+		command = in.Facts.Inner
+	}
+	if slices.Contains(faults, command.Fault) {
+		return command
+	}
+	return nil
+}
+
+func missingFolder(in *inquiry) *Finding {
+	if !in.Facts.DirMissing || in.Trace.End != evidence.EndNotStarted {
+		return nil
+	}
+	return cwdMissing.finding(observed, "the server should start in %s, which is not a folder", in.Launch.Dir).
+		help("create that folder, or correct or remove the entry's cwd")
+}
+
+func wholeLine(in *inquiry) *Finding {
+	command := in.unrunnable(evidence.NotFound)
+	if command == nil || command.Words == nil || command != in.Facts.Command {
+		return nil
+	}
+	words := command.Words
+	if written := in.Server.Argv[0]; written != command.Name && len(words) > 1 { // keep its variables
+		words = launchers.SplitLine(written, in.OS)
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	f := commandHasArguments.finding(observed, "the command holds its arguments too, and no program is called that")
+	fix := fixes.SetCommand(in.Case, "split-command", fmt.Sprintf("make %s the command and move the rest to args", words[0]), words...)
+	if len(words) == 1 {
+		f.Message, fix.Title = fmt.Sprintf("the command %q has stray spaces or quotes", command.Name), fmt.Sprintf("make the command just %q", words[0])
+	}
+	in.prove(f.help("%s", fix.Title), fix)
+	return f
+}
+
+const maxLocations = 3
+
+func offClientPath(in *inquiry) *Finding {
+	command := in.unrunnable(evidence.NotFound)
+	if command == nil || len(command.Elsewhere) == 0 {
+		return nil
+	}
+	best := command.Elsewhere[0]
+	f := commandNotOnClientPath.finding(observed, "%s is installed, but not on the PATH that %s gives its servers", command.Name, in.caller())
+	switch {
+	case best.Via == "your terminal's folder":
+		f = wrongCwd.finding(observed, "%s does not expand the command %s, and starts it in %s", in.caller(), command.Name, in.Launch.Dir)
+	case base(command.Name) != command.Name || launchers.Program(best.Path) != launchers.Program(command.Name):
+		f = commandNotFound.finding(observed, "there is no %s, but %s is installed", command.Name, base(best.Path))
+	default:
+		f.with("PATH", in.env.Get("PATH"))
+	}
+	f.with("found", fmt.Sprintf("%s (through %s)", best.Path, best.Via)).help("write %s as the command", best.Path)
+	for i, location := range command.Elsewhere[:min(len(command.Elsewhere), maxLocations)] {
+		if in.proven(f, fixes.Reach(in.Case, fmt.Sprint("reach:", i), location)) {
+			break
+		}
+	}
+	return in.restsOn(evidence.RuleEnvironment, f)
+}
+
+func notInstalled(in *inquiry) *Finding {
+	command := in.unrunnable(evidence.NotFound)
+	if command == nil {
+		return nil
+	}
+	if base(command.Name) != command.Name {
+		return commandNotFound.finding(observed, "there is no file %s", command.Name).help("write the program's real path as the command")
+	}
+	return commandNotFound.finding(observed, "%s is not installed", command.Name).
+		with("PATH", in.env.Get("PATH")).help("%s", in.installHelp(command.Name))
+}
+
+// installHelp says how to get a program on the case's system.
+func (in *inquiry) installHelp(command string) string {
+	type routes struct{ what, linux, darwin, windows string }
+	node := routes{"Node.js", "from https://nodejs.org/en/download", "with: brew install node", "with: winget install OpenJS.NodeJS.LTS"}
+	uv := routes{"uv", "with: curl -LsSf https://astral.sh/uv/install.sh | sh", "with: brew install uv", "with: winget install astral-sh.uv"}
+	bun := routes{"Bun", "with: curl -fsSL https://bun.sh/install | bash", "with: brew install oven-sh/bun/bun", "with: winget install Oven-sh.Bun"}
+	python := routes{"Python", "with your package manager, such as: sudo apt install python3", "with: brew install python", "with: winget install Python.Python.3.13"}
+	route, known := map[string]routes{
+		"node": node, "npx": node, "npm": node, "uv": uv, "uvx": uv, "bun": bun, "bunx": bun, "python": python, "python3": python, "py": python,
+		"pnpm":   {"pnpm", "with: npm install -g pnpm", "with: brew install pnpm", "with: winget install pnpm.pnpm"},
+		"deno":   {"Deno", "with: curl -fsSL https://deno.land/install.sh | sh", "with: brew install deno", "with: winget install DenoLand.Deno"},
+		"docker": {"Docker", "from https://docs.docker.com/engine/install/", "from https://docs.docker.com/desktop/", "with: winget install Docker.DockerDesktop"},
+	}[launchers.Program(command)]
+	switch {
+	case !known:
+		return "install it as the server's instructions say, or write its full path as the command"
+	case in.rules.InstallHint != "":
+		return in.rules.InstallHint
+	case in.OS == "windows":
+		return "install " + route.what + " " + route.windows
+	case in.OS == "darwin":
+		return "install " + route.what + " " + route.darwin
+	}
+	return "install " + route.what + " " + route.linux
+}
+
+func notExecutable(in *inquiry) *Finding {
+	if command := in.program(); command != nil && command.Quarantined && in.exited() && in.Trace.Exit.Signal == "SIGKILL" {
+		return commandNotExecutable.finding(suspected, "macOS stopped %s, which is quarantined as a download", command.Path).
+			help("if you trust it, allow it in System Settings under Privacy & Security, or run: %s", in.quote("xattr", "-d", "com.apple.quarantine", command.Path))
+	}
+	command := in.unrunnable(evidence.NotExecutable, evidence.IsFolder, evidence.NoShebang, evidence.WrongFormat)
+	if command == nil {
+		return nil
+	}
+	var f *Finding
+	switch command.Fault {
+	case evidence.IsFolder:
+		return commandNotExecutable.finding(observed, "%s is a folder, not a program", command.Path).help("write the path of the program inside it as the command")
+	case evidence.WrongFormat:
+		if in.Trace.End != evidence.EndNotStarted { // the system emulates it
+			return nil
+		}
+		return commandNotExecutable.finding(observed, "%s was built for %s, which this machine cannot run", command.Path, command.BuiltFor).
+			with("error", in.Trace.StartError).help("download the build for this system and processor")
+	case evidence.NoShebang:
+		if interpreterFor(command) == "" {
+			return nil
+		}
+		f = in.withStderr(commandNotExecutable.finding(observed, "%s has no #! line, so the shell tried to run it", command.Path)).
+			help("make %s the command and the script its first argument", interpreterFor(command))
+	default:
+		f = commandNotExecutable.finding(observed, "%s lacks the permission to be run", command.Path).help("run: %s", in.quote("chmod", "+x", command.Path))
+	}
+	in.throughInterpreter(f, command)
+	return f
+}
+
+func interpreterFor(command *evidence.Resolution) string {
+	if len(command.Interpreters) > 0 {
+		return command.Interpreters[0].Name
+	}
+	extension := command.Path[strings.LastIndexByte(command.Path, '.')+1:]
+	return map[string]string{"js": "node", "mjs": "node", "cjs": "node", "py": "python3"}[extension]
+}
+
+func (in *inquiry) throughInterpreter(f *Finding, command *evidence.Resolution) {
+	if interpreter := interpreterFor(command); interpreter != "" {
+		in.prove(f, guess(fixes.ReplaceWords(in.Case, "through-interpreter", "run the script with "+interpreter, 0, 1, interpreter, command.Path)))
+	}
+}
+
+func carriageReturn(in *inquiry) *Finding {
+	command := in.unrunnable(evidence.CRLF)
+	if command == nil {
+		return nil
+	}
+	f := scriptCRLF.finding(observed, "%s has Windows line ends, which spoil its #! line", command.Path).
+		help("convert it with: %s", in.quote("perl", "-pi", "-e", `s/\r$//`, command.Path))
+	if !strings.HasSuffix(interpreterFor(command), "sh") { // a shell would trip over the other lines
+		in.throughInterpreter(f, command)
+	}
+	return f
+}
+
+func missingInterpreter(in *inquiry) *Finding {
+	command := in.unrunnable(evidence.NoInterpreter)
+	if command == nil || len(command.Interpreters) == 0 {
+		return nil
+	}
+	name := command.Interpreters[len(command.Interpreters)-1].Name
+	if base(name) != name {
+		return interpreterMissing.finding(observed, "%s needs %s, which does not exist", command.Path, name).
+			help("reinstall the server; a virtual environment that was moved or deleted has to be made anew")
+	}
+	f := interpreterMissing.finding(observed, "%s needs %s, which is not on the server's PATH", command.Path, name).
+		with("PATH", in.env.Get("PATH")).help("%s", in.installHelp(name))
+	for i, location := range command.Elsewhere[:min(len(command.Elsewhere), maxLocations)] {
+		id := fmt.Sprint("interpreter:", i)
+		fix := fixes.ExtendPath(in.Case, fixes.Fix{ID: id}, []string{strings.TrimRight(strings.TrimSuffix(location.Path, base(location.Path)), `/\`)}, nil)
+		if launchers.Program(location.Path) != name { // python3 for python
+			fix = fixes.ReplaceWords(in.Case, id, "run the script with "+location.Path, 0, 1, location.Path, command.Path)
+		}
+		if i == 0 {
+			f.with("found", fmt.Sprintf("%s (through %s)", location.Path, location.Via)).help("%s", fix.Title)
+		}
+		if in.proven(f, fix) {
+			break
+		}
+	}
+	return in.restsOn(evidence.RuleEnvironment, f)
+}

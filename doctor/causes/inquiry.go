@@ -1,0 +1,190 @@
+package causes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+// inquiry is a case while it is being judged. A detector states its experiments as if they ran at once:
+// one that the case does not hold yet comes back Untried, and the first such becomes the wanted one.
+type inquiry struct {
+	*evidence.Case
+	rules  evidence.Rules
+	run    launchers.Invocation
+	env    environ.Env
+	stderr []string
+	wanted *Trial
+}
+
+func newInquiry(c *evidence.Case) *inquiry {
+	run := launchers.Parse(c.Launch.Argv)
+	return &inquiry{Case: c, rules: c.Server.Rules, run: run, stderr: plainLines(c.Trace.Stderr),
+		env: environ.Env{OS: c.OS, Vars: c.Launch.Env}.With(run.Env...)}
+}
+
+func (in *inquiry) experiment(trial Trial) evidence.Experiment {
+	if i := slices.IndexFunc(in.Experiments, func(e evidence.Experiment) bool { return e.ID == trial.ID }); i >= 0 {
+		return in.Experiments[i]
+	}
+	if in.wanted == nil {
+		in.wanted = &trial
+	}
+	return evidence.Experiment{}
+}
+
+// helps tries a guess without a control, to narrow a search.
+func (in *inquiry) helps(fix fixes.Fix) bool {
+	fix.Guess = true
+	verdict := in.experiment(Trial{Fix: fix}).Verdict
+	return verdict == evidence.Cured || verdict == evidence.Further
+}
+
+// prove tries a fix with a control, and confirms the finding if it helps. It reports the verdict.
+func (in *inquiry) prove(f *Finding, fix fixes.Fix) evidence.Verdict {
+	e := in.experiment(Trial{Fix: fix, Against: f.Code, Controlled: true})
+	if e.Verdict != evidence.Cured && e.Verdict != evidence.Further {
+		return e.Verdict
+	}
+	change := "with the fix"
+	switch {
+	case fix.Vary.FreshCache:
+		change = "from a fresh copy"
+	case !fix.Applicable():
+		change = "when we " + fix.Title
+	}
+	result := fmt.Sprintf("lists %s %s", count(e.Trial.Tools, "tool"), change)
+	if !e.Trial.Works {
+		result = "gets past this " + change
+	}
+	control := "fails again unchanged"
+	if in.Trace.End == evidence.EndReady {
+		control = "does the same again unchanged"
+	} else if fix.Vary.FreshCache {
+		control = "fails again from this one"
+	}
+	f.Certainty, f.next = confirmed, e.Next
+	f.with("confirmed", result+", "+control)
+	if e.Verdict == evidence.Cured && fix.Applicable() {
+		f.remedy = &fix
+	} else if fix.Applicable() {
+		f.Help = fix.Title
+	}
+	return e.Verdict
+}
+
+// proven is prove for a finding that stands only if the experiment bears it out.
+func (in *inquiry) proven(f *Finding, fix fixes.Fix) bool {
+	verdict := in.prove(f, fix)
+	return verdict == evidence.Cured || verdict == evidence.Further
+}
+
+// provenByAny tries fixes in order until one helps.
+func (in *inquiry) provenByAny(f *Finding, candidates ...fixes.Fix) bool {
+	return slices.ContainsFunc(candidates, func(fix fixes.Fix) bool { return in.proven(f, fix) })
+}
+
+func guess(fix fixes.Fix) fixes.Fix {
+	fix.Guess = true
+	return fix
+}
+
+// restsOn softens a finding that depends on a guess about the client, for a server that works otherwise.
+func (in *inquiry) restsOn(rule evidence.Rule, f *Finding) *Finding {
+	if !in.rules.Doubts(rule) || in.Launch.Source == evidence.Recorded && (rule == evidence.RuleEnvironment || rule == evidence.RuleFolder) {
+		return f
+	}
+	f.with("note", fmt.Sprintf("this rests on an unconfirmed fact about %s (%s)", in.rules.Title, rule))
+	if f.Severity == Error && (in.Trace.End == evidence.EndReady || f.Certainty == confirmed && f.next == nil) {
+		f.Severity = Warning
+	}
+	return f
+}
+
+// withContext adds to a root cause what anybody helping would ask for next.
+func (in *inquiry) withContext(f *Finding) *Finding {
+	if in.Facts.LogError != "" {
+		f.with("client log", in.Facts.LogError)
+	}
+	return f.with("leftover", processNames(in.Facts.Leftovers)...)
+}
+
+func (in *inquiry) exited() bool { return in.Trace.End == evidence.EndExited && in.Trace.Exit != nil }
+
+// diedAtStart reports whether the process ended before it had introduced itself.
+func (in *inquiry) diedAtStart() bool {
+	return in.exited() && in.Trace.Stage == evidence.StageInitialize
+}
+
+// answeredSomehow reports whether the server produced a reply, usable or not.
+func (in *inquiry) answeredSomehow() bool {
+	out := in.Trace.Stdout
+	return in.Trace.End == evidence.EndRefused || in.Trace.End == evidence.EndGarbled || out.Held || out.UnendedReply
+}
+
+// mayDependOnSurroundings reports whether other variables, another folder or another runtime could change the outcome.
+func (in *inquiry) mayDependOnSurroundings() bool {
+	return in.Launch.Transport == evidence.Stdio && (in.exited() || in.Trace.Error != nil || in.Trace.End == evidence.EndTimeout)
+}
+
+// program is the launcher's resolution, inside any wrapper.
+func (in *inquiry) program() *evidence.Resolution {
+	if in.Facts.Inner != nil {
+		return in.Facts.Inner
+	}
+	return in.Facts.Command
+}
+
+// runtime is the one that the server runs on, as far as it was probed.
+func (in *inquiry) runtime() evidence.Runtime {
+	if in.Facts.Stdio == nil {
+		return evidence.Runtime{}
+	}
+	for _, runtime := range in.Facts.Runtimes {
+		if runtime.Name == in.Facts.Stdio.Runtime {
+			return runtime
+		}
+	}
+	return evidence.Runtime{Name: in.Facts.Stdio.Runtime}
+}
+
+func (in *inquiry) quote(words ...string) string { return launchers.Quote(in.OS, words...) }
+
+// caller names the client within a sentence.
+func (in *inquiry) caller() string {
+	if in.rules.Client == "generic" {
+		return "the client"
+	}
+	return in.rules.Title
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// some lists the first few names.
+func some(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// base is the last part of a path from any system.
+func base(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
+
+func processNames(processes []evidence.Process) []string {
+	var names []string
+	for _, process := range processes {
+		names = append(names, strings.TrimSpace(fmt.Sprintf("pid %d (%s) %s", process.PID, process.Name, process.Command)))
+	}
+	return names
+}

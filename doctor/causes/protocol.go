@@ -1,0 +1,126 @@
+package causes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/transcript"
+)
+
+var (
+	initializeRejected = Cause{"initialize-rejected",
+		"The server answers the first request with an error.",
+		"From its reply, after other variables, folders and protocol versions have been tried.",
+		"Do what the server's message says, or show it to the server's author.", user}
+	initializeInvalid = Cause{"initialize-invalid",
+		"The server's answer to initialize lacks something that the protocol demands, so clients refuse it.",
+		"The reply is checked for its id, protocolVersion, capabilities and serverInfo.",
+		"The server's author has to mend the reply.", author}
+	protocolVersion = Cause{"protocol-version",
+		"The server and the client have no revision of the protocol in common.",
+		"From the server's reply. It is confirmed by a launch that speaks the server's revision.",
+		"Update the older of the two, or use a release of the server that still speaks the client's revision.", author}
+	discoverCrash = Cause{"discover-crash",
+		"This client opens with server/discover, and the server dies on any request before initialize.",
+		"It is confirmed by a launch that opens with initialize.",
+		"Update the server, or its MCP library. Some clients can be told to use the older handshake.", author}
+	notificationAnswered = Cause{"notification-answered",
+		"The server answers a notification, which must get no answer. Strict clients report an error or disconnect.",
+		"A reply without an id follows notifications/initialized.",
+		"The server's author has to ignore messages that have no id.", author}
+)
+
+func (in *inquiry) withReply(f *Finding) *Finding {
+	if failure := in.Trace.Error; failure != nil {
+		f.with("reply", fmt.Sprintf("error %d: %s", failure.Code, failure.Message))
+	}
+	return f
+}
+
+func speak(version string) fixes.Fix {
+	return fixes.Fix{ID: "speak:" + version, Title: "speak " + version, Guess: true, Vary: fixes.Variation{Protocol: version}}
+}
+
+func knownVersion(version string) bool {
+	return version == transcript.ModernVersion || slices.Contains(transcript.LegacyVersions(), version)
+}
+
+func (in *inquiry) versionFinding(theirs string) *Finding {
+	f := in.withReply(protocolVersion.finding(observed, "the server speaks protocol %s, but %s offers %s", theirs, in.caller(), in.Trace.Offered))
+	if theirs > in.Trace.Offered && knownVersion(theirs) {
+		return f.by(client).help("update %s, or use an earlier release of the server", in.caller())
+	}
+	return f.help("update the server, or tell its author")
+}
+
+func refusedVersion(in *inquiry) *Finding {
+	if in.Trace.End != evidence.EndRefused || in.Trace.Stage != evidence.StageInitialize || in.Trace.Invalid != "" {
+		return nil
+	}
+	var theirs []string
+	if failure := in.Trace.Error; failure != nil {
+		theirs = failure.Supported
+	} else if in.Trace.Hello != nil {
+		theirs = []string{in.Trace.Hello.Protocol}
+	}
+	if len(theirs) == 0 {
+		return nil
+	}
+	f := in.versionFinding(strings.Join(theirs, " or "))
+	if at := slices.IndexFunc(theirs, knownVersion); at >= 0 {
+		in.prove(f, speak(theirs[at]))
+		return in.restsOn(evidence.RuleProtocol, f)
+	}
+	return f.with("note", "no revision of MCP has that name")
+}
+
+// otherVersion is for a server that refuses the client's revision without naming its own.
+func otherVersion(in *inquiry) *Finding {
+	if in.Trace.Error == nil || in.Trace.Stage != evidence.StageInitialize {
+		return nil
+	}
+	for _, version := range append(transcript.LegacyVersions(), transcript.ModernVersion) {
+		if f := in.versionFinding(version); version != in.Trace.Offered && in.proven(f, speak(version)) {
+			return in.restsOn(evidence.RuleProtocol, f)
+		}
+	}
+	return nil
+}
+
+func killedByProbe(in *inquiry) *Finding {
+	if !in.Trace.Probed || in.Trace.Stage != evidence.StageInitialize || in.Trace.End == evidence.EndExplained {
+		return nil
+	}
+	f := in.withStderr(discoverCrash.finding(suspected, "%s opens with server/discover, which the server does not survive", in.caller())).
+		help("update the server, or tell its author to answer unknown requests with an error")
+	if in.proven(f, fixes.Fix{ID: "skip-probe", Title: "open with initialize", Guess: true, Vary: fixes.Variation{SkipProbe: true}}) {
+		return in.restsOn(evidence.RuleProtocol, f)
+	}
+	return nil
+}
+
+func invalidHello(in *inquiry) *Finding {
+	if in.Trace.Invalid == "" || in.Trace.Stage != evidence.StageInitialize {
+		return nil
+	}
+	return initializeInvalid.finding(observed, "clients refuse the server's answer to initialize: %s", in.Trace.Invalid).help("tell the server's author")
+}
+
+func refusedHello(in *inquiry) *Finding {
+	if in.Trace.Error == nil || in.Trace.Stage != evidence.StageInitialize {
+		return nil
+	}
+	return in.withStderr(in.withReply(initializeRejected.finding(observed, "the server refuses to start a session: %s", in.Trace.Error.Message))).
+		help("do what its message says, or show it to the server's author")
+}
+
+func answeredNotification(in *inquiry) *Finding {
+	if in.Trace.Unasked == "" {
+		return nil
+	}
+	return notificationAnswered.finding(observed, "the server answers a notification, which strict clients take for an error").as(Warning).
+		with("stdout", in.Trace.Unasked).help("tell the server's author: a message without an id gets no reply")
+}

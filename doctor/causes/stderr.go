@@ -1,0 +1,115 @@
+package causes
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcp-doctor/internal/redact"
+)
+
+// pattern is a regular expression that is compiled on first use, since this binary is also the proxy.
+type pattern string
+
+var compiled sync.Map
+
+func (p pattern) regexp() *regexp.Regexp {
+	if known, ok := compiled.Load(p); ok {
+		return known.(*regexp.Regexp)
+	}
+	fresh := regexp.MustCompile(string(p))
+	compiled.Store(p, fresh)
+	return fresh
+}
+
+func (p pattern) matches(text string) bool { return p.regexp().MatchString(text) }
+
+// find gives the last line that matches, and the first group of it that is not empty.
+func (p pattern) find(lines []string) (line, group string) {
+	for _, line := range slices.Backward(lines) {
+		if match := p.regexp().FindStringSubmatch(line); match != nil {
+			for _, group := range match[1:] {
+				if group != "" {
+					return line, group
+				}
+			}
+			return line, ""
+		}
+	}
+	return "", ""
+}
+
+// plainLines drops colour codes, which some runtimes write even to a pipe.
+func plainLines(lines []string) []string {
+	plain := make([]string, len(lines))
+	for i, line := range lines {
+		plain[i] = redact.Printable(line)
+	}
+	return plain
+}
+
+const (
+	// chatter is what launchers and runtimes print around an error, or print when all is well.
+	chatter pattern = `^\s+at |^\s*(\^|~)[\^~ ]*$|^\s*[{}\[\],]+\s*$|^Node\.js v|^npm (warn|WARN|notice)|^npm (error|ERR!)\s*$|complete log of this run|` +
+		`^Require stack|^- /|^Traceback \(|^\s+File "|^(Installed|Resolved|Prepared|Downloading|Downloaded|Resolving|Saved lockfile)|^Bun v|` +
+		`^node:internal|^\s*throw |^\s+(code|errno|syscall|requireStack|url): `
+	// headline is the line in which a runtime states an uncaught error.
+	headline pattern = `^(Uncaught )?[\w.]*(Error|Exception)( \[\w+\])?(:|$)|^(panic|fatal error): |^Exception in thread|^Unhandled exception| panicked at `
+	alarm    pattern = `(?i)error|fatal|fail|cannot|can't|could not|unable|denied|refused|invalid|missing|not found|required|\bERR`
+)
+
+// telling picks the few stderr lines that say most about a failure: a runtime's uncaught error, and otherwise
+// the last lines, with the last alarming one if it came earlier.
+func (in *inquiry) telling() []string {
+	lines := slices.DeleteFunc(slices.Clone(in.stderr[max(len(in.stderr)-300, 0):]), chatter.matches)
+	if line, _ := headline.find(lines[max(len(lines)-15, 0):]); line != "" {
+		return []string{line}
+	}
+	last := lines[max(len(lines)-3, 0):]
+	if at := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "npm error") || strings.HasPrefix(line, "npm ERR!")
+	}); at >= 0 {
+		return lines[at:min(at+3, len(lines))]
+	}
+	if line, _ := alarm.find(lines); line != "" && !slices.Contains(last, line) {
+		return append([]string{line}, last...)
+	}
+	return last
+}
+
+// withStderr adds the lines that matter.
+func (in *inquiry) withStderr(f *Finding) *Finding { return f.with("stderr", in.telling()...) }
+
+// complaints are the server's last words. Working servers print alarming lines too, so a line that
+// was followed by another uncaught error, or by much else, is not taken for the cause.
+func (in *inquiry) complaints() []string {
+	lines := slices.DeleteFunc(slices.Clone(in.stderr), chatter.matches)
+	lines = lines[max(len(lines)-25, 0):]
+	for at, line := range slices.Backward(lines) {
+		if headline.matches(line) {
+			lines = lines[at:]
+			break
+		}
+	}
+	if in.Trace.Error != nil {
+		return []string{in.Trace.Error.Message}
+	}
+	if !in.exited() {
+		return lines
+	}
+	// Some servers complain on stdout.
+	return append(slices.Clone(in.Trace.Stdout.Noise), lines...)
+}
+
+const incidental pattern = `\S*[/\\]|\d+`
+
+// symptom is a failure without the paths and numbers that change from one launch to the next.
+func (in *inquiry) symptom() string {
+	text := strings.Join(in.telling(), "\n")
+	if in.Trace.Error != nil {
+		text = in.Trace.Error.Message
+	}
+	return fmt.Sprint(in.Trace.End, in.Trace.Exit, in.Trace.Invalid, in.Trace.HTTP != nil) + incidental.regexp().ReplaceAllString(text+in.Trace.StartError, "")
+}

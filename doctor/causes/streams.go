@@ -1,0 +1,204 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+var (
+	stdoutBuffered = Cause{"stdout-buffered",
+		"The server writes its reply, but the reply stays in a buffer. In a terminal the same program seems to work, because output to a terminal is not held back.",
+		"The reply comes only when stdin is closed, in two launches that close it at different times. It is confirmed by an unbuffered launch.",
+		"--fix sets PYTHONUNBUFFERED=1, or its like. The lasting cure is for the server to flush after each message.", author}
+	stdoutNoise = Cause{"stdout-noise",
+		"The server prints text on stdout, which is for messages alone. Most clients skip a whole stray line, but text without a newline destroys the reply behind it.",
+		"Every line of stdout is checked, and judged by that client's rules.",
+		"--fix uses a known switch for npm, dotenv and .NET. Otherwise the server's author has to log to stderr.", author}
+	stdoutEncoding = Cause{"stdout-encoding",
+		"The server writes in another encoding than plain UTF-8, or crashes on a character that its encoding lacks.",
+		"From the bytes, or from the error. It is confirmed by a launch with UTF-8 forced.",
+		"--fix sets PYTHONIOENCODING=utf-8 for Python. Otherwise the server's author has to write UTF-8 without a byte order mark.", author}
+	replyWithoutNewline = Cause{"reply-without-newline",
+		"The server writes its reply but no newline after it, so the client goes on waiting for the end of the message.",
+		"A complete reply stands on stdout, and nothing follows it.",
+		"The server's author has to end each message with a newline.", author}
+	wrongFraming = Cause{"wrong-framing",
+		"The server frames messages with Content-Length headers, as language servers do, or spreads them over several lines. MCP has one message on each line.",
+		"From the bytes that it writes, or by a launch that sends it such frames.",
+		"The server's author has to use one line for each message.", author}
+	stderrFlood = Cause{"stderr-flood",
+		"The server writes more to stderr than a pipe holds. Under a client that does not read stderr, it then blocks.",
+		"The doctor always reads stderr, so it counts the bytes and judges them by that client's rules.",
+		"Lower the server's log level, or make it log to a file.", author}
+)
+
+func heldReply(in *inquiry) *Finding {
+	if !in.Trace.Stdout.Held {
+		return nil
+	}
+	f := stdoutBuffered.finding(suspected, "the server's reply comes out only when its stdin is closed").
+		help("tell the server's author: it has to read line by line, and flush stdout after each message")
+	var candidates []fixes.Fix
+	switch runtime := in.runtime().Name; {
+	case in.run.Kind == launchers.Docker:
+		candidates = append(candidates, fixes.AddOption(in.Case, "-e", "PYTHONUNBUFFERED=1"))
+	case in.run.Kind == launchers.Python && in.run.Has("-I", "-E"):
+		candidates = append(candidates, fixes.AddOption(in.Case, "-u"))
+	case runtime == "python" || runtime == "":
+		candidates = append(candidates, fixes.SetVariable("PYTHONUNBUFFERED", "1"))
+	}
+	if runtime := in.runtime().Name; in.OS == "linux" && (runtime == "" || in.run.Wrapped()) && in.run.Kind != launchers.Docker {
+		candidates = append(candidates, guess(fixes.SetCommand(in.Case, "stdbuf", "start it through stdbuf -oL", "stdbuf", "-oL", in.Server.Argv[0])))
+	}
+	if in.provenByAny(f, candidates...) {
+		f.Message = "the server's reply is held in a buffer, because it does not flush stdout"
+	}
+	return f
+}
+
+func missingNewline(in *inquiry) *Finding {
+	if !in.Trace.Stdout.UnendedReply {
+		return nil
+	}
+	return replyWithoutNewline.finding(observed, "the server wrote its reply without a newline, so no client takes it").
+		with("stdout", in.Trace.Stdout.Unended).help("tell the server's author: each message has to end with a newline")
+}
+
+func framesWritten(in *inquiry) *Finding {
+	f := wrongFraming.finding(observed, "the server writes Content-Length headers, which MCP does not use").
+		with("stdout", in.Trace.Stdout.Noise[:min(len(in.Trace.Stdout.Noise), 1)]...).help("tell the server's author: each message has to be one line of JSON")
+	switch in.Trace.Stdout.Framing {
+	case evidence.MultiLine:
+		return f.reworded("the server spreads its reply over several lines")
+	case evidence.ContentLength:
+		return f
+	}
+	return nil
+}
+
+const mentionsFrames pattern = `(?i)content-length`
+
+func framesExpected(in *inquiry) *Finding {
+	line, _ := mentionsFrames.find(in.complaints())
+	unread := in.Trace.Activity != nil && in.Trace.Activity.Input == evidence.InputUnread
+	if in.Launch.Transport != evidence.Stdio || in.Trace.Stage != evidence.StageInitialize || line == "" && (!in.Trace.Silent() || unread) {
+		return nil
+	}
+	f := wrongFraming.finding(suspected, "the server waits for Content-Length headers, which MCP does not use").
+		help("tell the server's author: each message has to be one line of JSON")
+	if in.proven(f, fixes.Fix{ID: "content-length", Title: "send Content-Length frames", Guess: true, Vary: fixes.Variation{ContentLength: true}}) {
+		return f
+	}
+	return nil
+}
+
+func forceUTF8(in *inquiry) fixes.Fix {
+	if in.run.Kind == launchers.Docker {
+		return fixes.AddOption(in.Case, "-e", "PYTHONIOENCODING=utf-8")
+	}
+	return fixes.SetVariable("PYTHONIOENCODING", "utf-8")
+}
+
+func (in *inquiry) encodingFinding(message string) *Finding {
+	f := stdoutEncoding.finding(observed, "%s", message).help("tell the server's author: stdout has to be plain UTF-8")
+	if runtime := in.runtime().Name; runtime == "python" || runtime == "" {
+		in.prove(f, guess(forceUTF8(in)))
+	}
+	return f
+}
+
+func unreadableEncoding(in *inquiry) *Finding {
+	switch in.Trace.Stdout.Encoding {
+	case evidence.ByteOrderMark:
+		return in.encodingFinding("the server starts its output with a byte order mark, which destroys its first reply")
+	case evidence.UTF16:
+		return in.encodingFinding("the server writes UTF-16, which no client reads")
+	}
+	return nil
+}
+
+func mangledText(in *inquiry) *Finding {
+	if in.Trace.Stdout.Encoding != evidence.NotUTF8 {
+		return nil
+	}
+	return in.encodingFinding("the server's messages are not valid UTF-8, so clients garble or refuse them").as(Warning)
+}
+
+const cannotEncode pattern = `UnicodeEncodeError|codec can't encode`
+
+func encodingCrash(in *inquiry) *Finding {
+	line, _ := cannotEncode.find(in.complaints())
+	if line == "" {
+		return nil
+	}
+	fix := forceUTF8(in)
+	f := stdoutEncoding.finding(suspected, "the server fails on a character that the encoding of its stdout lacks").with("stderr", line).help("%s", fix.Title)
+	if in.prove(f, fix) == evidence.NoBetter { // it was writing to something else
+		return nil
+	}
+	return f
+}
+
+// quieten tries the known switches that fit what was printed.
+func (in *inquiry) quieten(f *Finding) *Finding {
+	said := strings.Join(append(slices.Clone(in.Trace.Stdout.Noise), in.Trace.Stdout.Fused), "\n")
+	var candidates []fixes.Fix
+	if in.run.Kind == launchers.NpmScript && !in.run.Has("--silent", "-s") {
+		candidates = append(candidates, fixes.AddOption(in.Case, "--silent"))
+	}
+	if strings.Contains(said, "dotenv") || strings.Contains(said, "injecting env") || strings.Contains(said, "injected env") {
+		candidates = append(candidates, fixes.SetVariable("DOTENV_CONFIG_QUIET", "true"))
+	}
+	if strings.Contains(said, "info: Microsoft.") {
+		candidates = append(candidates, fixes.SetVariable("Logging__LogLevel__Default", "None"))
+	}
+	if in.provenByAny(f, candidates...) {
+		return f.by(user)
+	}
+	return f.help("tell the server's author: anything but messages has to go to stderr")
+}
+
+func fusedNoise(in *inquiry) *Finding {
+	if in.Trace.Stdout.Fused == "" {
+		return nil
+	}
+	return in.quieten(stdoutNoise.finding(observed, "the server prints text on the same line as its reply, which destroys the reply").with("stdout", in.Trace.Stdout.Fused))
+}
+
+func strayLines(in *inquiry) *Finding {
+	out := in.Trace.Stdout
+	if out.NoiseLines == 0 {
+		return nil
+	}
+	f := stdoutNoise.finding(observed, "the server prints %s of other text on stdout", count(out.NoiseLines, "line")).with("stdout", out.Noise[:min(len(out.Noise), 3)]...)
+	if in.rules.Noise == evidence.NoiseFatal || in.rules.Noise == evidence.NoiseFatalLate && out.LateNoise {
+		f.Message += ", which makes " + in.caller() + " drop it"
+		return in.restsOn(evidence.RuleNoise, in.quieten(f))
+	}
+	return in.quieten(f.as(Warning).with("note", in.caller()+" skips such lines, but may show errors, and stricter clients disconnect"))
+}
+
+// pipeSize is what a pipe holds on Linux and macOS.
+const pipeSize = 64 << 10
+
+func undrainedStderr(in *inquiry) *Finding {
+	if in.Trace.StderrBytes <= cmp.Or(in.rules.StderrLimit, pipeSize) {
+		return nil
+	}
+	f := stderrFlood.finding(observed, "the server writes %d KiB to stderr while it starts", in.Trace.StderrBytes>>10).
+		help("lower the server's log level, or make it log to a file")
+	switch {
+	case in.rules.StderrLimit > 0:
+		f.Message += fmt.Sprintf(", and blocks because %s does not read it", in.caller())
+		return in.restsOn(evidence.RuleStderr, f)
+	case in.rules.Client == "generic":
+		return f.as(Warning).with("note", "it would block under a client that does not read stderr")
+	}
+	return f.as(Info)
+}

@@ -1,0 +1,113 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+var (
+	exitedSilently = Cause{"exited-silently",
+		"The program ends with success and without a word, before it answers. It may think that it was imported rather than run, put itself in the background, or lack a subcommand.",
+		"Exit status 0 at initialize, with no error.",
+		"Compare the arguments with the server's instructions, and tell its author if they match.", author}
+	crashed = Cause{"crashed",
+		"The server ended before it was ready, and no known cause fits.",
+		"The process is watched, not only its pipes. The finding gives the stage, the exit status and the last lines of stderr.",
+		"Read those lines. If they do not help, send the server's author the file from --report.", author}
+	noReply = Cause{"no-reply",
+		"The server keeps running but does not answer, and no known cause fits.",
+		"The whole wait passed. The finding gives the stage, what the process was doing and the last lines of stderr.",
+		"Try a longer --timeout. If that does not help, send the server's author the file from --report.", author}
+	clientGaveUp = Cause{"client-gave-up",
+		"In a recording, the server answered correctly but the client did not go on.",
+		"The client closed the connection after a good reply.",
+		"Read the client's own log, and send its makers the file from mcp-doctor analyze --report.", client}
+)
+
+// ending says how the launch ended.
+func (in *inquiry) ending() string {
+	switch trace := in.Trace; {
+	case trace.Exit != nil:
+		return fmt.Sprintf("ended with %s after %s", trace.Exit, trace.Took)
+	case trace.Error != nil:
+		return "answered with an error: " + trace.Error.Message
+	}
+	return cmp.Or(in.Trace.StartError, in.Trace.Invalid, "no answer in "+in.Trace.Took.String())
+}
+
+func (in *inquiry) withOutput(f *Finding) *Finding {
+	noise := in.Trace.Stdout.Noise
+	f.with("stdout", noise[max(len(noise)-3, 0):]...)
+	if unended := in.Trace.Stdout.Unended; unended != "" {
+		f.with("stdout", unended)
+	}
+	return in.withStderr(f)
+}
+
+func silentExit(in *inquiry) *Finding {
+	if line, _ := alarm.find(in.complaints()); !in.diedAtStart() || in.Trace.Exit.Code != 0 || line != "" {
+		return nil
+	}
+	f := in.withOutput(exitedSilently.finding(observed, "the program ended with status 0 before it answered")).
+		help("compare the arguments with the server's instructions; if they match, tell its author")
+	if left := in.Trace.Shutdown.Orphans; len(left) > 0 {
+		return f.with("background", processNames(left)...).help("it put itself in the background; a stdio server has to stay in the foreground")
+	}
+	if cache := in.Facts.Cache; cache != nil && cache.Entry != "" && in.run.Kind == launchers.Npx {
+		direct := fixes.ReplaceWords(in.Case, "run-entry", "run its file directly", 0, in.run.Target+1, "node", cache.Entry)
+		direct.Guess, direct.Advice = true, true // a config must not point into npx's cache
+		if in.proven(f, direct) {
+			f.help("tell the server's author: its check for being the main module fails behind npm's link")
+		}
+	}
+	return f
+}
+
+func crash(in *inquiry) *Finding {
+	f := crashed.finding(observed, "the server %s", in.ending()).help("read the lines above; if they do not help, send the server's author a report")
+	switch {
+	case in.Trace.End == evidence.EndNotStarted:
+		return f.reworded("the server could not be started: " + in.Trace.StartError).by(user).help("check the entry's command, arguments and env")
+	case in.Trace.End != evidence.EndExited:
+		return nil
+	case in.Trace.Exit != nil && in.Trace.Exit.Signal == "SIGKILL":
+		f.with("note", "the system does that when memory runs out")
+	}
+	return in.withOutput(f)
+}
+
+func gaveUp(in *inquiry) *Finding {
+	if in.Trace.End != evidence.EndGaveUp || !in.Trace.Answered {
+		return nil
+	}
+	return clientGaveUp.finding(observed, "the server's last reply was good, but the client left at %s", in.Trace.Stage).
+		help("read the client's own log; the fault is unlikely to be in the server")
+}
+
+func silence(in *inquiry) *Finding {
+	trace := in.Trace
+	f := noReply.finding(observed, "the server did not answer %s within %s", trace.Stage, trace.Took).
+		help("if it is only slow, try a longer --timeout; otherwise send the server's author a report")
+	switch {
+	case trace.Stdout.Closed:
+		f.Message = "the server closed its stdout without answering " + string(trace.Stage)
+	case trace.End == evidence.EndGaveUp:
+		f.Message = fmt.Sprintf("the server had not answered %s when the client gave up, after %s", trace.Stage, trace.Took)
+		f.help("run mcp-doctor on the config, which waits longer and looks for the reason")
+	}
+	if activity := trace.Activity; activity != nil {
+		state := string(activity.State)
+		switch activity.Input {
+		case evidence.InputRead:
+			state += ", and has read the request"
+		case evidence.InputUnread:
+			state += ", and has not read the request"
+		}
+		f.with("process", state)
+	}
+	return in.withOutput(f)
+}

@@ -1,0 +1,222 @@
+package causes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+var (
+	portInUse = Cause{"port-in-use",
+		"The server wants a port that another program holds. Often that is your client's own running copy of it.",
+		"From the server's error, and by finding who listens on the port.",
+		"Quit the program that the finding names, or give the server another port. The doctor never ends a process that it did not start.", user}
+	notStdioServer = Cause{"not-stdio-server",
+		"The program does not speak MCP on stdin and stdout. Usually it has started as an HTTP server.",
+		"It listens on a port and stays idle with the request unread. It is confirmed by a launch with a stdio flag, where one is known.",
+		"--fix adds the flag. Otherwise look for a stdio option in its instructions, or run it yourself and give the client its URL.", user}
+	slowStart = Cause{"slow-start",
+		"The server works, but takes longer to start than the client waits. A first launch that has to install it is the usual reason.",
+		"Its time to answer is compared with the client's limit, and again on a second launch with nothing else running.",
+		"--fix raises the limit where the client has a setting. After a first install, just restart the client.", user}
+	intermittent = Cause{"intermittent",
+		"The server failed, and then worked when it was started again unchanged.",
+		"Every experiment that helps is followed by the unchanged launch, and that worked too.",
+		"Restart the client. If it comes back, record the real launches with mcp-doctor wrap.", author}
+)
+
+const (
+	// listenWait is how long an idle listener gets to turn to stdin, since some servers open a dashboard first.
+	listenWait = 10 * time.Second
+	signInWait = 2 * time.Second
+
+	signIn pattern = `(?i)https?://\S*(?:[?&](?:client_id|code_challenge|redirect_uri)=|/authorize\b|/oauth2?/auth|devicelogin|/login/device)|` +
+		`waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
+)
+
+// Explained reports whether what a silent server has done so far makes further waiting pointless.
+// idle is how long it has done nothing.
+func Explained(c *evidence.Case, idle time.Duration) bool {
+	in := newInquiry(c)
+	return idle >= listenWait && in.listensOnly() || idle >= signInWait && in.signInLine() != ""
+}
+
+func (in *inquiry) listensOnly() bool {
+	activity := in.Trace.Activity
+	return activity != nil && len(activity.Listening) > 0 && activity.Input != evidence.InputRead && !activity.Sleeping &&
+		in.Trace.Stage == evidence.StageInitialize
+}
+
+func (in *inquiry) signInLine() string {
+	lines := slices.Concat(in.Trace.Stdout.Noise, in.stderr)
+	line, _ := signIn.find(lines[max(len(lines)-12, 0):])
+	return line
+}
+
+func awaitsSignIn(in *inquiry) *Finding {
+	line := in.signInLine()
+	if line == "" || !in.Trace.Silent() {
+		return nil
+	}
+	return httpAuth.finding(observed, "the server is waiting for you to sign in through a browser").with("stderr", line).
+		help("run it once in a terminal and finish the sign-in, then restart the client: %s", in.quote(in.Server.Argv...))
+}
+
+func takenPort(in *inquiry) *Finding {
+	port := in.Facts.Port
+	if port == nil {
+		return nil
+	}
+	f := in.withStderr(portInUse.finding(observed, "the server wants a port that is taken")).help("quit the program that holds it, or give the server another port")
+	if port.Number != 0 {
+		f.Message = fmt.Sprintf("the server wants port %d, which is taken", port.Number)
+	}
+	switch holder := port.Holder; {
+	case holder == nil:
+		// Whoever held it may have gone, and a server can survive a taken port and fail for another reason.
+		if !in.exited() || in.helps(fixes.Again()) {
+			return nil
+		}
+	case port.SameServer:
+		f.Message = fmt.Sprintf("port %d is held by your own running copy of this server (pid %d, %s)", port.Number, holder.PID, holder.Name)
+		f.help("if your client is running this server, that is no fault: quit the client and check again; otherwise end pid %d", holder.PID)
+	default:
+		f.Message = fmt.Sprintf("the server wants port %d, which %s holds (pid %d)", port.Number, holder.Name, holder.PID)
+	}
+	return f
+}
+
+func listensInstead(in *inquiry) *Finding {
+	if !in.Trace.Silent() || !in.listensOnly() || in.signInLine() != "" {
+		return nil
+	}
+	port := in.Trace.Activity.Listening[0]
+	f := notStdioServer.finding(suspected, "the server listens on port %d and does not read stdin", port).with("stderr", in.telling()...).
+		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as http://localhost:%d/mcp", port)
+	in.provenByAny(f, in.stdioFixes()...)
+	return f
+}
+
+const stdioFlag pattern = `--transport[ =]stdio|--stdio\b`
+
+// stdioFixes are the flags worth a try: the entry's own choice reversed, one that the server mentions, or the common ones.
+func (in *inquiry) stdioFixes() []fixes.Fix {
+	for i, word := range in.run.Words {
+		name, value, joined := strings.Cut(word, "=")
+		if !joined {
+			name, value = "", strings.TrimPrefix(word, "--")
+		}
+		if i > in.run.Target && slices.Contains([]string{"http", "sse", "streamable-http", "streamablehttp"}, strings.ToLower(value)) {
+			stdio := strings.TrimSuffix(word, value) + "stdio"
+			if name == "" || strings.HasPrefix(name, "-") {
+				return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
+			}
+		}
+	}
+	said := strings.Join(slices.Concat(in.Trace.Stdout.Noise, in.stderr), "\n")
+	if flag := stdioFlag.regexp().FindString(said); flag != "" {
+		return []fixes.Fix{guess(fixes.AddArguments(in.Case, strings.Fields(flag)...))}
+	}
+	return []fixes.Fix{guess(fixes.AddArguments(in.Case, "--stdio")), guess(fixes.AddArguments(in.Case, "--transport", "stdio"))}
+}
+
+// nothingToRun is a bare runtime, which reads the client's messages as a program.
+func nothingToRun(in *inquiry) *Finding {
+	if in.run.Kind != launchers.Node && in.run.Kind != launchers.Python || len(in.run.Words) > 1 {
+		return nil
+	}
+	return scriptNotFound.finding(observed, "%s is not told which script to run", base(in.run.Words[0])).help("put the full path of the server's script in args")
+}
+
+// answerTime is what a client's start-up limit is measured against.
+func (in *inquiry) answerTime() evidence.Millis {
+	var took evidence.Millis
+	for _, timing := range in.Trace.Timings {
+		if !timing.Stage.After(evidence.StageInitialize) {
+			took += timing.Took
+		}
+	}
+	return took
+}
+
+func tooSlow(in *inquiry) *Finding {
+	took, limit := in.answerTime(), in.rules.StartLimit
+	if limit == 0 || took <= limit {
+		return nil
+	}
+	f := slowStart.finding(observed, "the server answers after %s, but %s waits only %s", took, in.caller(), limit).
+		help("%s has no setting for this in the entry; install the server beforehand, or ask its author to answer sooner", in.caller())
+	var second evidence.Outcome
+	if setting := in.rules.LimitSetting; setting != "" {
+		fix := fixes.RaiseLimit(setting, took.Duration())
+		if in.prove(f.help("%s", fix.Title), fix) == evidence.Flaky {
+			second = *in.experiment(Trial{Fix: fix}).Control
+		}
+	} else {
+		second = in.experiment(Trial{Fix: fixes.Again(), Against: f.Code}).Trial
+	}
+	if second.Works {
+		return in.coldStart(took, second.Took)
+	}
+	return in.restsOn(evidence.RuleStartLimit, f)
+}
+
+func (in *inquiry) coldStart(first, second evidence.Millis) *Finding {
+	return slowStart.finding(observed, "the first launch took over %s, too long for a client, and the next took %s", first, second).as(Warning).
+		help("restart the client; if a first install was the reason, it is done now, and a pinned version avoids the next")
+}
+
+func stillInstalling(in *inquiry) *Finding {
+	if in.Trace.End != evidence.EndTimeout || in.Trace.Activity == nil || in.Trace.Activity.State != evidence.Installing {
+		return nil
+	}
+	return in.withStderr(slowStart.finding(suspected, "%s was still installing the server after %s", in.run.Kind, in.Trace.Took)).
+		help("let it finish once, by running mcp-doctor with --timeout 10m")
+}
+
+// flaky stands before every other cause, because a failure that does not repeat proves none of them.
+func flaky(in *inquiry) *Finding {
+	for _, e := range in.Experiments {
+		again := e.Control
+		if e.ID == fixes.Again().ID {
+			again = &e.Trial
+		}
+		if again == nil || !again.Works {
+			continue
+		}
+		if in.Trace.End == evidence.EndTimeout && in.Trace.Activity != nil && in.Trace.Activity.State == evidence.Installing {
+			return in.coldStart(in.Trace.Took, again.Took)
+		}
+		return in.withStderr(intermittent.finding(observed, "the server failed at %s, then worked when it was started again unchanged", in.Trace.Stage)).as(Warning).
+			with("first", in.ending()).with("again", fmt.Sprintf("lists %s in %s", count(again.Tools, "tool"), again.Took)).
+			help("restart the client; if it fails again, record its launches with mcp-doctor wrap")
+	}
+	return nil
+}
+
+// secondTry only asks for the experiment. flaky reads its result.
+func secondTry(in *inquiry) *Finding {
+	if in.mayDependOnSurroundings() {
+		in.helps(fixes.Again())
+	}
+	return nil
+}
+
+// Alone is the ID of a launch that the doctor repeated because other servers were starting at the same time.
+// Its Control is the first launch, and the case is the second.
+const Alone = "alone"
+
+func (in *inquiry) disturbed() *Finding {
+	for _, e := range in.Experiments {
+		if e.ID == Alone && e.Control != nil {
+			return intermittent.finding(observed, "the server works alone, but not while the doctor was starting the others").as(Info).
+				with("first", e.Control.Symptom).help("if your client shows this too, two of its servers may want the same port or file")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package causes
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+var windowsShim = Cause{"windows-shim",
+	"On Windows npx and many other commands are batch files, which only cmd.exe can run. The client starts them without it, cmd.exe cuts their path at a space, or /c was saved as C:/.",
+	"The command is started in the way that this client starts it. It is confirmed by a launch with the fix.",
+	"--fix puts cmd /c in front, restores /c, or runs npx through node.exe, which needs no cmd.exe.", user}
+
+// cmd.exe's message is translated, but always quotes the part of the path before the space.
+const cutAtSpace pattern = `^['"]?([A-Za-z]:\\[^'" ]*)['"] `
+
+func shimNotRun(in *inquiry) *Finding {
+	command := in.Facts.Command
+	if in.OS != "windows" || command == nil {
+		return nil
+	}
+	argv := in.Server.Argv
+	if launchers.Program(argv[0]) == "cmd" && len(argv) > 2 && slices.Contains([]string{"c:/", `c:\`}, strings.ToLower(argv[1])) {
+		f := windowsShim.finding(observed, "cmd's /c was saved as %s, which Git Bash does to arguments", argv[1]).help("change %s back to /c", argv[1])
+		fix := fixes.Fix{ID: "restore-c", Title: f.Help}
+		fix.Edit.Argv = slices.Concat(argv[:1], []string{"/c"}, argv[2:])
+		in.prove(f, fix)
+		return f
+	}
+	if runtime := in.runtime(); runtime.Error == evidence.StorePlaceholder && in.diedAtStart() && in.run.Kind == launchers.Python {
+		f := commandNotFound.finding(observed, "%s is the Microsoft Store's placeholder, not Python", runtime.Path).help("%s", in.installHelp("python"))
+		in.provenByAny(f, in.runtimeFixes(func(evidence.Runtime) bool { return true })...)
+		return f
+	}
+	program := in.program()
+	if path := strings.ToLower(program.Path); !strings.HasSuffix(path, ".cmd") && !strings.HasSuffix(path, ".bat") {
+		return nil
+	}
+	var candidates []fixes.Fix
+	var f *Finding
+	if line, cut := cutAtSpace.find(in.stderr); in.diedAtStart() && cut != "" && strings.HasPrefix(strings.ToLower(program.Path), strings.ToLower(cut)+" ") {
+		f = windowsShim.finding(observed, "cmd.exe cut the path %s at its first space", program.Path).with("stderr", line)
+	} else if in.Trace.End == evidence.EndNotStarted && in.Launch.Spawn == evidence.SpawnDirect && program == command {
+		f = windowsShim.finding(observed, "%s is a batch file, and %s starts programs without cmd.exe", program.Path, in.caller()).with("error", in.Trace.StartError)
+	} else {
+		return nil
+	}
+	if !in.run.Wrapped() {
+		candidates = append(candidates, fixes.SetCommand(in.Case, "through-cmd", "start it through cmd /c", "cmd", "/c", launchers.Program(argv[0])))
+	}
+	if node := in.runtime(); launchers.Program(program.Path) == "npx" && node.Path != "" {
+		cli := strings.TrimSuffix(program.Path, base(program.Path)) + `node_modules\npm\bin\npx-cli.js`
+		fix := fixes.Fix{ID: "through-node", Title: "run npx through node.exe, which needs no cmd.exe"}
+		fix.Edit.Argv = slices.Concat([]string{node.Path, cli}, argv[max(len(argv)-len(in.run.Words), 0)+1:])
+		candidates = append(candidates, fix)
+	}
+	in.provenByAny(f.help(`make the command "cmd", with "/c" and the program's name as its first arguments`), candidates...)
+	return f
+}

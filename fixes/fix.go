@@ -1,0 +1,46 @@
+// Package fixes describes remedies as data. The same value is tried in memory, shown to the user and then
+// written, so what was proven is what gets applied.
+package fixes
+
+import "mcp-doctor/internal/clients"
+
+// Fix is one remedy, or a trial that only tells causes apart.
+type Fix struct {
+	// ID identifies the trial within a case. It must hold no user data.
+	ID string
+	// Title is a verb phrase with the real values in it.
+	Title string
+
+	// Edit and SetAside are the two things that --fix can do.
+	Edit     clients.Edit
+	SetAside []string
+
+	// Vary changes the trial launch alone. It stands in for SetAside, which a trial may not do.
+	Vary Variation
+	// Guess marks a trial without evidence behind it, where failing in other words is no progress.
+	Guess bool
+	// Advice marks a remedy that changes what the user trusts or relies on, so it is never applied.
+	Advice bool
+}
+
+// Variation is a change to a launch that no config can express.
+type Variation struct {
+	// FreshCache installs the server anew in a scratch folder.
+	FreshCache bool
+	// Inherit passes on these variables of the terminal.
+	Inherit []string
+	// MorePath adds folders to the end of PATH.
+	MorePath []string
+	Dir      string
+	// EmptyDir starts the server in an empty scratch folder.
+	EmptyDir      bool
+	ContentLength bool
+	Protocol      string
+	// SkipProbe opens with initialize where the client would open with server/discover.
+	SkipProbe bool
+	// Paced pauses after notifications/initialized.
+	Paced bool
+}
+
+// Applicable reports whether --fix can carry the remedy out.
+func (f Fix) Applicable() bool { return !f.Advice && (!f.Edit.IsZero() || len(f.SetAside) > 0) }

@@ -1,0 +1,151 @@
+package fixes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+)
+
+// Again is the unchanged launch.
+func Again() Fix { return Fix{ID: "again", Title: "start it again, unchanged", Guess: true} }
+
+// Repair mends a problem that reading the entry showed.
+func Repair(problem evidence.Problem) Fix {
+	return Fix{ID: "repair:" + problem.ID, Title: problem.Repair, Edit: clients.Edit{Repair: problem.ID}}
+}
+
+// Reinstall moves a launcher's copy of the server away, with any cache folders that share its files.
+func Reinstall(cache evidence.Cache) Fix {
+	return Fix{ID: "fresh-copy", Title: fmt.Sprintf("set %s aside so that %s reinstalls it", cache.Folder, cache.Launcher),
+		SetAside: append([]string{cache.Folder}, cache.Linked...), Vary: Variation{FreshCache: true}}
+}
+
+// RemoveLock moves away a lock that no process holds.
+func RemoveLock(lock string) Fix {
+	return Fix{ID: "remove-lock", Title: "set the stale lock " + lock + " aside", SetAside: []string{lock}, Vary: Variation{FreshCache: true}}
+}
+
+// SetVariable writes a variable into the entry. The value must not be a secret.
+func SetVariable(name, value string) Fix {
+	return Fix{ID: "set:" + name, Title: fmt.Sprintf("set %s=%s in the entry's env", name, value), Edit: clients.Edit{Env: []string{name + "=" + value}}}
+}
+
+// ReplaceWords changes the launcher's words from index at, inside any wrapper.
+// If the written command cannot be followed, the fix is not applicable.
+func ReplaceWords(c *evidence.Case, id, title string, at, remove int, insert ...string) Fix {
+	argv := launchers.Parse(c.Launch.Argv).Rewrite(c.Server.Argv, at, remove, insert...)
+	return Fix{ID: id, Title: title, Edit: clients.Edit{Argv: argv}}
+}
+
+// AddOption gives the launcher another option, ahead of the package or script.
+func AddOption(c *evidence.Case, words ...string) Fix {
+	inv := launchers.Parse(c.Launch.Argv)
+	title := fmt.Sprintf("add %s after %s", launchers.Quote("", words...), launchers.Program(inv.Words[inv.OptionsAt-1]))
+	return ReplaceWords(c, "option:"+words[0], title, inv.OptionsAt, 0, words...)
+}
+
+// AddArguments gives the server more arguments, after its others.
+func AddArguments(c *evidence.Case, words ...string) Fix {
+	line := strings.Join(words, " ")
+	return ReplaceWords(c, "arguments:"+line, "add "+line+" to the arguments", len(launchers.Parse(c.Launch.Argv).Words), 0, words...)
+}
+
+// SetCommand replaces the command by one or more words, and keeps the arguments.
+func SetCommand(c *evidence.Case, id, title string, words ...string) Fix {
+	return Fix{ID: id, Title: title, Edit: clients.Edit{Argv: slices.Concat(words, c.Server.Argv[1:])}}
+}
+
+// Reach makes a program that is installed elsewhere the command, and puts its interpreter within its reach.
+func Reach(c *evidence.Case, id string, at evidence.Location) Fix {
+	fix := ReplaceWords(c, id, "use the full path "+at.Path, 0, 1, at.Path)
+	if at.RuntimeDir != "" {
+		fix = ExtendPath(c, fix, []string{at.RuntimeDir}, nil)
+	}
+	return fix
+}
+
+// ExtendPath adds to a fix folders for the front and the back of the server's PATH, in the way that its client honours.
+func ExtendPath(c *evidence.Case, fix Fix, front, back []string) Fix {
+	env := environ.Env{OS: c.OS, Vars: c.Launch.Env}
+	written := environ.Env{OS: c.OS, Vars: c.Server.Env}
+	middle := env.Path()
+	rule := c.Server.Rules.EnvPath
+	if written.Has("PATH") && rule == evidence.PathReplaces || rule == evidence.PathAppended && len(front) == 0 {
+		middle = written.Path() // keeps the variables in it
+	}
+	name := "PATH"
+	if old := written.Only(name).Vars; len(old) > 0 {
+		name, _ = environ.Split(old[0]) // Windows users write Path
+	}
+	setting := name + "=" + env.JoinPath(slices.Concat(front, middle, back)...)
+	title := "put " + env.JoinPath(front...) + " first on the server's PATH"
+	if len(front) == 0 {
+		title = "add " + env.JoinPath(back...) + " to the server's PATH"
+	}
+	fix.Title = strings.TrimPrefix(fix.Title+", and "+title, ", and ")
+	if honoured := rule == evidence.PathReplaces || rule == evidence.PathAppended && len(front) == 0; honoured || c.OS == "windows" {
+		fix.Edit.Env = append(fix.Edit.Env, setting)
+		return fix
+	}
+	// This client would drop the setting or put it last, but env can set PATH whatever the client does.
+	if fix.Edit.Argv == nil {
+		fix.Edit.Argv = c.Server.Argv
+	}
+	fix.Edit.Argv = slices.Concat([]string{"/usr/bin/env", setting}, fix.Edit.Argv)
+	return fix
+}
+
+// UseRuntime makes a server run on another installed Node or Python.
+func UseRuntime(c *evidence.Case, id string, runtime evidence.Runtime) Fix {
+	inv := launchers.Parse(c.Launch.Argv)
+	folder := runtime.Path[:max(strings.LastIndexAny(runtime.Path, `/\`), 0)]
+	var fix Fix
+	switch {
+	case inv.Kind == launchers.Node || inv.Kind == launchers.Python:
+		fix = ReplaceWords(c, id, "run it with "+runtime.Path, 0, 1, runtime.Path)
+	case inv.Runtime() == "python":
+		at, width := inv.OptionsAt, 0
+		if option, ok := inv.Option("--python", "-p"); ok {
+			at, width = option.At, option.Width
+		}
+		fix = ReplaceWords(c, id, "give uv the option --python "+runtime.Path, at, width, "--python", runtime.Path)
+	default:
+		fix = ExtendPath(c, Fix{ID: id}, []string{folder}, nil)
+	}
+	fix.Title += fmt.Sprintf(" (%s %s)", runtime.Name, runtime.Version)
+	return fix
+}
+
+// StartIn makes a server start in a folder, by whatever means its client and launcher offer.
+// Where there is none, the fix is only a trial.
+func StartIn(c *evidence.Case, id, folder string) Fix {
+	inv := launchers.Parse(c.Launch.Argv)
+	var fix Fix
+	switch {
+	case (inv.Kind == launchers.UvRun || inv.Kind == launchers.Uvx) && !inv.Has("--directory"):
+		fix = AddOption(c, "--directory", folder)
+	case inv.Kind == launchers.NpmScript && launchers.Program(inv.Words[0]) == "npm" && !inv.Has("--prefix"):
+		fix = AddOption(c, "--prefix", folder)
+	case c.Server.Rules.HonoursCwd:
+		fix = Fix{Title: "set the entry's cwd to " + folder, Edit: clients.Edit{Cwd: folder}}
+	case c.OS != "windows":
+		argv := slices.Concat([]string{"/bin/sh", "-c", launchers.ChangeFolder, folder}, c.Server.Argv)
+		fix = Fix{Title: "start it in " + folder + " through sh, since this client has no setting for the folder", Edit: clients.Edit{Argv: argv}}
+	default:
+		fix = Fix{Title: "start it in " + folder, Vary: Variation{Dir: folder}}
+	}
+	fix.ID = id
+	return fix
+}
+
+// RaiseLimit gives a server twice the time that it took, in round figures.
+func RaiseLimit(setting string, took time.Duration) Fix {
+	limit := (2*took + 30*time.Second).Truncate(30 * time.Second)
+	return Fix{ID: "raise-limit", Title: fmt.Sprintf("raise %s to allow %.0f seconds", setting, limit.Seconds()), Edit: clients.Edit{StartLimit: limit}}
+}

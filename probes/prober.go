@@ -1,0 +1,229 @@
+// Package probes gathers facts about a launch and the machine. It changes nothing and judges nothing.
+package probes
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+	"mcp-doctor/platform"
+)
+
+// Prober probes from one terminal. It is safe for concurrent use.
+type Prober struct {
+	// Terminal and Dir are the doctor's own variables and folder.
+	Terminal environ.Env
+	Dir      string
+
+	versions sync.Map // string to func() evidence.Runtime
+}
+
+// subject is a launch as its launcher sees it, once any wrapper has set variables and changed folder.
+type subject struct {
+	launchers.Invocation
+	env environ.Env
+	dir string
+}
+
+func subjectOf(launch evidence.Launch) subject {
+	inv := launchers.Parse(launch.Argv)
+	s := subject{inv, environ.Env{OS: runtime.GOOS, Vars: launch.Env}, launch.Dir}
+	for _, pair := range inv.Env {
+		s.env = s.env.With(os.Expand(pair, s.env.Get))
+	}
+	if inv.Dir != "" {
+		s.dir = s.path(inv.Dir)
+	}
+	if option, ok := inv.Option("--directory"); ok && inv.Runtime() == "python" {
+		s.dir = s.path(option.Value)
+	}
+	return s
+}
+
+// path makes a name absolute, expanding a leading ~.
+func (s subject) path(name string) string {
+	if name == "~" || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, `~\`) {
+		return filepath.Join(s.env.Home(), name[1:])
+	}
+	return within(s.dir, name)
+}
+
+func within(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// nearest finds the first of the names in dir or the closest folder above it.
+func nearest(dir string, names ...string) string {
+	for {
+		for _, name := range names {
+			if path := filepath.Join(dir, name); exists(path) {
+				return path
+			}
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// glob matches a pattern below a folder whose own name may hold pattern characters.
+func glob(root, pattern string) []string {
+	matches, _ := fs.Glob(os.DirFS(root), pattern)
+	for i, match := range matches {
+		matches[i] = filepath.Join(root, match)
+	}
+	return matches
+}
+
+// Depth is how much a caller needs to know.
+type Depth int
+
+const (
+	// Quick costs no more than a few file look-ups.
+	Quick Depth = iota
+	// Full also runs the runtimes for their versions and compares the launcher's cache.
+	Full
+)
+
+// Facts probes a launch. The trace decides which of the probes for failures are worth running.
+// configDir is the folder of the config file, or "".
+func (p *Prober) Facts(server evidence.Server, launch evidence.Launch, trace evidence.Trace, configDir string, depth Depth) evidence.Facts {
+	var facts evidence.Facts
+	facts.Placeholders, facts.Blank = placeholders(server, launch)
+	if launch.Transport != evidence.Stdio || len(launch.Argv) == 0 {
+		return facts
+	}
+	s := subjectOf(launch)
+	facts.DirMissing = !isDir(launch.Dir)
+	facts.Command = p.resolve(launch.Argv[0], launch.Env, launch.Dir)
+	if s.Wrapped() {
+		facts.Inner = p.resolve(s.Words[0], s.env.Vars, s.dir)
+	}
+	program := cmp.Or(facts.Inner, facts.Command)
+	facts.Stdio = stdio(s, program)
+	if depth == Quick {
+		return facts
+	}
+
+	var work sync.WaitGroup
+	work.Go(func() { facts.Runtimes = p.runtimes(s, program) })
+	facts.Cache = cache(s, trace)
+	facts.Leftovers = leftovers(s)
+	if trace.End != evidence.EndReady {
+		facts.Folders = p.folders(s, program, configDir)
+		facts.Paths = missingPaths(s, facts.Folders)
+		facts.Project = project(s)
+		facts.Needs = requirement(s, program, facts.Cache, trace.Stderr)
+		facts.Withheld, facts.TerminalPath = p.withheld(launch)
+		facts.Port = port(s, trace.Stderr)
+		if trace.End == evidence.EndExited {
+			facts.Others = p.otherRuntimes(s, facts.Stdio.Runtime)
+		}
+	}
+	work.Wait()
+	return facts
+}
+
+func cache(s subject, trace evidence.Trace) *evidence.Cache {
+	switch s.Kind {
+	case launchers.Npx:
+		return npxCache(s, true)
+	case launchers.Uvx:
+		return uvCache(s, trace.Stderr)
+	case launchers.Bunx:
+		return bunCache(s, trace.Stderr)
+	}
+	return nil
+}
+
+// Host describes the machine and the doctor's ancestors.
+func Host() evidence.Host {
+	host := evidence.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, Parents: platform.Parents()}
+	platform.Describe(&host)
+	for i, parent := range host.Parents {
+		host.Parents[i].Role = role(parent)
+	}
+	return host
+}
+
+// role recognises shells and clients. Some clients are scripts, and show only in their command line.
+func role(process evidence.Process) string {
+	name := strings.TrimPrefix(launchers.Program(process.Name), "-")
+	if slices.Contains(strings.Fields("sh bash zsh fish dash ash ksh tcsh csh nu cmd powershell pwsh"), name) {
+		return "shell"
+	}
+	command := strings.ToLower(strings.ReplaceAll(process.Command, `\`, "/"))
+	if strings.Contains(command, "claude.app/") || strings.Contains(command, "/anthropicclaude/") || strings.Contains(command, "/windowsapps/claude_") {
+		return "claude-desktop"
+	}
+	if words := strings.Fields(command); len(words) > 1 && (name == "node" || name == "mainthread") {
+		name = launchers.Program(words[1])
+	}
+	name, _, _ = strings.Cut(name, " ") // "Code Helper (Plugin)"
+	switch name {
+	case "claude":
+		return "claude-code"
+	case "code", "code-insiders", "codium":
+		return "vscode"
+	case "goosed":
+		return "goose"
+	case "zed-editor":
+		return "zed"
+	case "claude-desktop", "cursor", "windsurf", "zed", "codex", "gemini", "copilot", "opencode", "goose", "cline":
+		return name
+	}
+	return ""
+}
+
+// stdio notes the runtime and whatever on the command line bears on buffering.
+func stdio(s subject, program *evidence.Resolution) *evidence.StdioFacts {
+	facts := &evidence.StdioFacts{Runtime: s.Runtime()}
+	if facts.Runtime == "" {
+		name := program.Name
+		if count := len(program.Interpreters); count > 0 {
+			name = program.Interpreters[count-1].Name
+		}
+		name = strings.TrimRight(launchers.Program(name), "0123456789.")
+		if slices.Contains([]string{"node", "python", "bun", "deno", "ruby", "perl", "php", "java"}, name) {
+			facts.Runtime = name
+		}
+	}
+	facts.Buffers = slices.Contains([]string{"python", "ruby", "perl"}, facts.Runtime)
+	if facts.Runtime != "python" {
+		return facts
+	}
+	ignoresEnv := s.Kind == launchers.Python && s.Has("-I", "-E")
+	if ignoresEnv {
+		facts.Flags = append(facts.Flags, "ignores PYTHON* variables")
+	}
+	if s.Kind == launchers.Python && s.Has("-u") {
+		facts.Flags, facts.Buffers = append(facts.Flags, "-u"), false
+	}
+	if s.env.Get("PYTHONUNBUFFERED") != "" {
+		facts.Flags, facts.Buffers = append(facts.Flags, "PYTHONUNBUFFERED"), facts.Buffers && ignoresEnv
+	}
+	return facts
+}

@@ -1,0 +1,239 @@
+package probes
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+	"mcp-doctor/platform"
+)
+
+const (
+	versionWait = 5 * time.Second
+	maxOthers   = 8
+)
+
+var versionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+\.\d+(\.\d+)?`) })
+
+// runtimes gives the path and version of each common runtime as the server would find it.
+func (p *Prober) runtimes(s subject, program *evidence.Resolution) []evidence.Runtime {
+	names := []string{"node", "npx", "python", "uv", "uvx", "bun", "bunx"}
+	found := make([]evidence.Runtime, len(names))
+	var work sync.WaitGroup
+	for i, name := range names {
+		found[i].Name = name
+		if path := runtimePath(s, program, name); path != "" {
+			work.Go(func() { found[i] = p.version(name, path, s) })
+		}
+	}
+	work.Wait()
+	return found
+}
+
+// runtimePath prefers the program that the command itself names to the one on PATH.
+func runtimePath(s subject, program *evidence.Resolution, name string) string {
+	named := []evidence.Interpreter{{Name: program.Name, Path: program.Path}}
+	for _, each := range append(named, program.Interpreters...) {
+		if each.Path != "" && strings.TrimRight(launchers.Program(each.Name), "0123456789.") == name {
+			return each.Path
+		}
+	}
+	for _, command := range commandsOf(name) {
+		if path, err := platform.LookPath(command, s.env.Vars, s.dir); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func commandsOf(runtime string) []string {
+	if runtime == "python" {
+		return []string{"python3", "python"}
+	}
+	return []string{runtime}
+}
+
+// otherRuntimes lists the installed copies of a runtime, the terminal's first.
+func (p *Prober) otherRuntimes(s subject, name string) []evidence.Runtime {
+	if name != "node" && name != "python" {
+		return nil
+	}
+	var paths, targets []string
+	add := func(folder string) {
+		for _, command := range commandsOf(name) {
+			path, err := platform.LookPath(command, p.Terminal.With("PATH="+folder).Vars, folder)
+			if err != nil {
+				continue
+			}
+			// A virtual environment's python is a link too, but it has packages of its own.
+			target, _ := filepath.EvalSymlinks(path)
+			if exists(filepath.Join(folder, "..", "pyvenv.cfg")) {
+				target = path
+			}
+			if !slices.Contains(targets, target) && len(paths) < maxOthers {
+				paths, targets = append(paths, lasting(path)), append(targets, target)
+			}
+			return
+		}
+	}
+	if script := s.Script(); script != "" && name == "python" {
+		if venv := nearest(filepath.Dir(s.path(script)), ".venv", "venv"); venv != "" {
+			add(filepath.Join(venv, "bin"))
+			add(filepath.Join(venv, "Scripts"))
+		}
+	}
+	for _, folder := range slices.Concat(p.Terminal.Path(), s.env.Path()) {
+		add(folder)
+	}
+	for _, folder := range installFolders(p.Terminal) {
+		add(folder.path)
+	}
+	found := make([]evidence.Runtime, len(paths))
+	var work sync.WaitGroup
+	for i, path := range paths {
+		work.Go(func() { found[i] = p.version(name, path, s) })
+	}
+	work.Wait()
+	return found
+}
+
+// version asks each program once. A shim's answer can depend on PATH and folder.
+func (p *Prober) version(name, path string, s subject) evidence.Runtime {
+	key := strings.Join([]string{name, path, s.env.Get("PATH"), s.dir}, "\x00")
+	ask, _ := p.versions.LoadOrStore(key, sync.OnceValue(func() evidence.Runtime {
+		found := evidence.Runtime{Name: name, Path: path}
+		switch {
+		case platform.StoreStub(path):
+			found.Error = evidence.StorePlaceholder
+		case platform.DeveloperToolsStub(path):
+			found.Error = "it is a placeholder until Apple's command line tools are installed"
+		case name == "npx" && npmVersion(path) != "":
+			found.Version = npmVersion(path)
+		default:
+			found.Version, found.Error = askVersion(evidence.Launch{Argv: []string{path, "--version"}, Env: s.env.Vars, Dir: cmp.Or(nearest(s.dir, "."), p.Dir)})
+		}
+		return found
+	}))
+	return ask.(func() evidence.Runtime)()
+}
+
+// npmVersion reads the version of the npm that an npx belongs to, which is much quicker than running it.
+func npmVersion(npx string) string {
+	target, _ := filepath.EvalSymlinks(npx)
+	for _, path := range []string{"../package.json", "node_modules/npm/package.json"} {
+		if m := readManifest(filepath.Join(filepath.Dir(target), path)); m.Name == "npm" {
+			return m.Version
+		}
+	}
+	return ""
+}
+
+func askVersion(launch evidence.Launch) (version, failure string) {
+	child, err := platform.Start(launch)
+	if err != nil {
+		return "", err.Error()
+	}
+	defer child.Close(0)
+	child.Stdin.Close()
+	outputs := make(chan []byte, 2)
+	for _, pipe := range []io.Reader{child.Stdout, child.Stderr} {
+		go func() {
+			text, _ := io.ReadAll(io.LimitReader(pipe, 4096))
+			outputs <- text
+		}()
+	}
+	var text []byte
+	deadline := time.After(versionWait)
+	for range 2 {
+		select {
+		case part := <-outputs:
+			text = append(text, part...)
+		case <-deadline:
+			return "", "it did not answer --version"
+		}
+	}
+	select {
+	case <-child.Done():
+	case <-deadline:
+		return "", "it did not answer --version"
+	}
+	if match := versionPattern().Find(text); match != nil && child.Exit().Code == 0 {
+		return string(match), ""
+	}
+	first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
+	return "", cmp.Or(string(first), "--version ended with "+child.Exit().String())
+}
+
+// manifest is the part of a package.json that the probes read.
+type manifest struct {
+	Name, Version string
+	Engines       struct{ Node string }
+	Bin           json.RawMessage
+}
+
+// readManifest gives what it can: a member of the wrong type is left empty.
+func readManifest(path string) (m manifest) {
+	data, _ := os.ReadFile(path)
+	_ = json.Unmarshal(data, &m)
+	return m
+}
+
+var (
+	engineWarning = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`EBADENGINE\s+required: \{ node: '([^']+)'`) })
+	pythonRange   = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^(?:# )?requires-python\s*[:=]\s*["']?([^"'\r\n]+)`)
+	})
+)
+
+// requirement finds the runtime version that the server's package, project or script asks for.
+func requirement(s subject, program *evidence.Resolution, cache *evidence.Cache, stderr []string) *evidence.Requirement {
+	entry := program.Path
+	switch {
+	case cache != nil && cache.Entry != "":
+		entry = cache.Entry
+	case s.Script() != "":
+		entry = s.path(s.Script())
+	case s.Kind == launchers.UvRun || s.Kind == launchers.NpmScript || s.Kind == launchers.Python:
+		entry = filepath.Join(s.dir, "x")
+	case s.Kind != launchers.Other:
+		entry = ""
+	}
+	if target, err := filepath.EvalSymlinks(entry); err == nil {
+		entry = target
+	}
+	switch runtime := stdio(s, program).Runtime; {
+	case entry != "" && runtime == "node":
+		path := nearest(filepath.Dir(entry), "package.json")
+		if wanted := readManifest(path).Engines.Node; wanted != "" {
+			return &evidence.Requirement{Runtime: runtime, Range: wanted, Source: path}
+		}
+	case entry != "" && runtime == "python":
+		sources := []string{nearest(filepath.Dir(entry), "pyproject.toml")}
+		if s.Script() != "" {
+			sources = append([]string{entry}, sources...) // a script can carry its own metadata
+		} else if s.Kind == launchers.Other {
+			name := strings.ReplaceAll(filepath.Base(entry), "-", "_")
+			sources = glob(filepath.Dir(filepath.Dir(entry)), "lib/python*/site-packages/"+name+"-*.dist-info/METADATA")
+		}
+		for _, path := range sources {
+			text, _ := os.ReadFile(path)
+			if match := pythonRange().FindSubmatch(text); match != nil {
+				return &evidence.Requirement{Runtime: runtime, Range: string(match[1]), Source: path}
+			}
+		}
+	}
+	if match := engineWarning().FindStringSubmatch(strings.Join(stderr, "\n")); match != nil {
+		return &evidence.Requirement{Runtime: "node", Range: match[1], Source: "npm's warning"}
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package probes
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/redact"
+	"mcp-doctor/platform"
+)
+
+// folders lists where else the server might expect to be started: its own project, the config's, and the terminal's.
+func (p *Prober) folders(s subject, program *evidence.Resolution, configDir string) []string {
+	var folders []string
+	add := func(folder string) {
+		if folder != "" && folder != s.dir && isDir(folder) && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	own := s.Script()
+	if s.Kind == launchers.Other && filepath.IsAbs(program.Name) {
+		own = program.Name
+	}
+	if own != "" && exists(s.path(own)) {
+		if marker := nearest(filepath.Dir(s.path(own)), "package.json", "pyproject.toml"); marker != "" {
+			add(filepath.Dir(marker))
+		}
+		add(filepath.Dir(s.path(own)))
+	}
+	add(p.Dir)
+	if strings.HasPrefix(filepath.Base(configDir), ".") { // .vscode, .roo and the like stand in their project
+		configDir = filepath.Dir(configDir)
+	}
+	add(configDir)
+	return folders
+}
+
+// missingPaths finds the script, and arguments that are plainly paths, when they name nothing.
+func missingPaths(s subject, folders []string) []evidence.MissingPath {
+	if s.Kind == launchers.Docker { // its paths are inside the container
+		return nil
+	}
+	var missing []evidence.MissingPath
+	for i, word := range s.Words {
+		isScript := i == s.Target && s.Script() != ""
+		isPath := filepath.IsAbs(word) || slices.ContainsFunc([]string{"./", "../", "~/", `.\`, `~\`}, func(start string) bool { return strings.HasPrefix(word, start) })
+		if i == 0 || !isScript && !isPath || exists(within(s.dir, word)) || isScript && s.Kind == launchers.Node && exists(within(s.dir, word)+".js") {
+			continue
+		}
+		path := evidence.MissingPath{Word: i, Path: word}
+		if expanded := s.path(word); exists(expanded) {
+			if s.Wrapped() { // a shell may expand it
+				continue
+			}
+			path.Found = expanded
+		}
+		for _, folder := range folders {
+			if path.Found == "" && exists(within(folder, word)) {
+				path.Found, path.From = within(folder, word), folder
+			}
+		}
+		missing = append(missing, path)
+	}
+	return missing
+}
+
+// project finds the manifest that a launcher reads from its folder although the server is not part of it.
+func project(s subject) string {
+	switch s.Kind {
+	case launchers.Npx, launchers.PnpmDlx, launchers.Bunx:
+		for _, name := range []string{"package.json", ".npmrc"} {
+			if path := filepath.Join(within(s.dir, s.npmProject()), name); exists(path) && path != s.path("~/.npmrc") {
+				return path
+			}
+		}
+	case launchers.UvRun, launchers.Uvx:
+		return nearest(s.dir, "uv.toml", "pyproject.toml", ".python-version")
+	}
+	return ""
+}
+
+// placeholders names what in an entry still holds an example value, and its variables that are empty.
+func placeholders(server evidence.Server, launch evidence.Launch) (examples, blank []string) {
+	env := environ.Env{Vars: launch.Env}
+	for _, pair := range server.Env {
+		name, _ := environ.Split(pair)
+		if value, set := env.Lookup(name); redact.Placeholder(value) {
+			examples = append(examples, name)
+		} else if set && value == "" {
+			blank = append(blank, name)
+		}
+	}
+	for _, pair := range launch.Headers {
+		if name, value := environ.Split(pair); redact.Placeholder(strings.TrimPrefix(value, "Bearer ")) {
+			examples = append(examples, "the header "+name)
+		}
+	}
+	for i, word := range launch.Argv {
+		if _, value, joined := strings.Cut(word, "="); redact.Placeholder(word) || joined && redact.Placeholder(value) {
+			examples = append(examples, "argument "+strconv.Itoa(i))
+		}
+	}
+	if i := slices.Index(examples, "argument 0"); i >= 0 {
+		examples[i] = "the command"
+	}
+	return examples, blank
+}
+
+// harmless reports whether a variable of the terminal may be written into a config. In doubt it may not.
+func harmless(name, value string) bool {
+	upper := strings.ToUpper(name)
+	// These belong to one login, and would be wrong after the next.
+	perLogin := strings.HasSuffix(upper, "_SOCK") || strings.HasPrefix(upper, "FNM_") || strings.HasPrefix(upper, "DBUS_")
+	masker := redact.New()
+	masker.LearnInherited([]string{name + "=" + value})
+	if perLogin || redact.SecretName(name) || masker.Text(value) != value || strings.ContainsAny(value, "$\n") {
+		return false
+	}
+	if _, err := os.Stat(value); err == nil && filepath.IsAbs(value) {
+		return true
+	}
+	endings := "_DIR _HOME _PATH _ROOT _REGION _ENV _MODE _HOST _PORT _PROFILE _PROXY _LEVEL _LOCALE _ENCODING"
+	names := "LANG LANGUAGE TZ DISPLAY WAYLAND_DISPLAY PATHEXT COMPUTERNAME PYTHONPATH PYTHONUTF8 PYTHONIOENCODING " +
+		"PYTHONUNBUFFERED CLASSPATH NODE_OPTIONS LOGNAME USER USERNAME TERM"
+	return strings.HasPrefix(upper, "LC_") || slices.Contains(strings.Fields(names), upper) ||
+		slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(upper, ending) })
+}
+
+var (
+	// The error numbers are Linux's, macOS's and Windows's, for messages in other languages.
+	addressInUse = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)EADDRINUSE|(address|port)\b.{0,30}\b(already )?in use|AddrInUse|BindException|port is already allocated|(errno|os error|winerror) (98|48|10048)\b|one usage of each socket`)
+	})
+	portNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{2,5}\b`) })
+	namedPort  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:port\W{0,3}|(?:localhost|\d\.\d+|\]|:|tcp ):|['"], ?)(\d{2,5})\b`)
+	})
+)
+
+// port finds the port that a server could not take. Python's message does not give the number, so every
+// number in the message, command line and entry is a candidate, and the one that somebody listens on wins.
+func port(s subject, stderr []string) *evidence.Port {
+	at := slices.IndexFunc(stderr, addressInUse().MatchString)
+	if at < 0 {
+		return nil
+	}
+	found := &evidence.Port{}
+	text := stderr[at] + "\n" + strings.Join(stderr[max(at-30, 0):min(at+10, len(stderr))], "\n")
+	var candidates []string
+	for _, match := range namedPort().FindAllStringSubmatch(text, 10) {
+		candidates = append(candidates, match[1])
+	}
+	if match := namedPort().FindStringSubmatch(stderr[at]); match != nil {
+		found.Number, _ = strconv.Atoi(match[1])
+		candidates = candidates[:1]
+	} else {
+		candidates = append(candidates, portNumber().FindAllString(strings.Join(s.Words, " ")+" "+s.env.Get("PORT"), 10)...)
+		if script := s.Script(); script != "" {
+			source, _ := os.ReadFile(s.path(script))
+			for _, match := range namedPort().FindAllSubmatch(source, 10) {
+				candidates = append(candidates, string(match[1]))
+			}
+		}
+	}
+	for _, candidate := range candidates {
+		number, _ := strconv.Atoi(candidate)
+		if holder := platform.PortHolder(number); holder != nil {
+			return &evidence.Port{Number: number, Holder: holder, SameServer: s.runs(*holder)}
+		}
+	}
+	return found
+}
+
+// runs reports whether a process is a copy of this server, by its script, package or program.
+func (s subject) runs(process evidence.Process) bool {
+	command := filepath.ToSlash(process.Command) + " "
+	switch {
+	case s.Script() != "":
+		return filepath.IsAbs(s.Script()) && strings.Contains(command, filepath.ToSlash(s.Script())+" ")
+	case s.Kind == launchers.Npx:
+		folder := npxFolder(s, s.npmCache())
+		return folder != "" && strings.Contains(command, filepath.ToSlash(folder))
+	case s.Package() != "":
+		return strings.Contains(command, "bin/"+filepath.Base(s.Package())+" ")
+	}
+	return s.Kind == launchers.Other && strings.HasSuffix(command, filepath.ToSlash(strings.Join(s.Words, " "))+" ")
+}
+
+func leftovers(s subject) []evidence.Process {
+	return slices.DeleteFunc(platform.Orphans(), func(process evidence.Process) bool { return !s.runs(process) })
+}

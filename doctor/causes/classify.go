@@ -60,6 +60,8 @@ const (
 // Diagnosis is the verdict on one case.
 type Diagnosis struct {
 	Status Status
+	// Stage is where the server stops for its client.
+	Stage evidence.Stage
 	// Findings put the root cause first.
 	Findings []Finding
 	// Plan is the proven fixes, each to be applied to the result of the one before.
@@ -80,7 +82,7 @@ type Trial struct {
 // Classify judges a case by the evidence and experiments that it holds.
 func Classify(c *evidence.Case) Diagnosis {
 	if c.Server.Skip != "" {
-		return Diagnosis{Status: Skipped, Findings: []Finding{}}
+		return Diagnosis{Status: Skipped, Stage: evidence.StageConfig, Findings: []Finding{}}
 	}
 	in := newInquiry(c)
 	findings := []Finding{}
@@ -105,9 +107,16 @@ func Classify(c *evidence.Case) Diagnosis {
 	rank := func(f Finding) int { return slices.Index([]Severity{Error, Warning, Info}, f.Severity) }
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a), rank(b)) })
 
-	d := Diagnosis{Status: OK, Findings: findings, Wanted: in.wanted}
+	d := Diagnosis{Status: OK, Stage: c.Trace.Stage, Findings: findings, Wanted: in.wanted}
 	if len(findings) > 0 {
 		d.Status = []Status{Failed, Warned, OK}[rank(findings[0])]
+	}
+	if d.Status == Failed && d.Stage == evidence.StageReady {
+		// The doctor got further than the client would.
+		d.Stage = evidence.StageInitialize
+		if slices.Contains([]string{toolSchemaInvalid.Code, toolNameInvalid.Code, noTools.Code}, findings[0].Code) {
+			d.Stage = evidence.StageToolsList
+		}
 	}
 	d.follow(c)
 	return d

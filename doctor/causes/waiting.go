@@ -40,9 +40,8 @@ const (
 )
 
 // Explained reports whether what a silent server has done so far makes further waiting pointless.
-// idle is how long it has done nothing.
-func Explained(c *evidence.Case, idle time.Duration) bool {
-	in := newInquiry(c)
+func Explained(c *evidence.Case) bool {
+	in, idle := newInquiry(c), c.Trace.Activity.IdleFor.Duration()
 	return idle >= listenWait && in.listensOnly() || idle >= signInWait && in.signInLine() != ""
 }
 

@@ -7,6 +7,15 @@ import (
 	"time"
 )
 
+// Record is one run of the doctor.
+type Record struct {
+	// Doctor is the version that made the record.
+	Doctor  string
+	Host    Host
+	Configs []Config
+	Cases   []*Case
+}
+
 // Case is everything known about one launch of one server. A verdict depends on nothing outside it.
 type Case struct {
 	OS string `json:"os" redact:"-"`

@@ -173,6 +173,8 @@ const (
 // Activity is what a process tree is doing.
 type Activity struct {
 	State State `json:"state"`
+	// IdleFor is how long it has done nothing.
+	IdleFor Millis `json:"idleMs,omitempty"`
 	// Input says whether the request was taken from stdin.
 	Input Input `json:"input,omitempty"`
 	// AwaitsInput means that a process with a single thread is blocked reading stdin.

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -48,6 +49,25 @@ func (t *Transcript) Stdout(at time.Duration, chunk []byte) (requests []Message)
 			t.End(at, evidence.EndGarbled)
 		}
 	}
+	return requests
+}
+
+// Framed is Stdout for a trial that expects Content-Length frames. A server may answer those with plain lines.
+func (t *Transcript) Framed(at time.Duration, chunk []byte) (requests []Message) {
+	pending := append(t.stdout.line, chunk...)
+	for {
+		start := bytes.IndexByte(pending, '{')
+		if start < 0 {
+			break
+		}
+		var body json.RawMessage
+		if json.NewDecoder(bytes.NewReader(pending[start:])).Decode(&body) != nil {
+			break
+		}
+		more, _ := t.Received(at, body)
+		requests, pending = append(requests, more...), pending[start+len(body):]
+	}
+	t.stdout.line = pending[:min(len(pending), maxSpill)]
 	return requests
 }
 

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mcp-doctor/doctor"
+	"mcp-doctor/doctor/report"
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/launchers"
+)
+
+type checkOptions struct {
+	files, command []string
+	client, server string
+	timeout        time.Duration
+	noExperiments  bool
+	trustProject   bool
+	fix, yes, dry  bool
+	outputOptions
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	options := checkOptions{timeout: time.Minute}
+	command := &cobra.Command{
+		Use:   "mcp-doctor [CONFIG... | URL | -- COMMAND [ARG...]]",
+		Short: "Find out why an MCP server will not start, and repair it",
+		Long: "mcp-doctor starts each MCP server as its client would, says where it stopped and why, proves that\n" +
+			"by experiment, and repairs it with --fix. With no file it checks every client's config on this machine.",
+		Example: "  mcp-doctor\n  mcp-doctor .cursor/mcp.json --fix\n  mcp-doctor -- npx -y @modelcontextprotocol/server-memory\n" +
+			"  mcp-doctor --report report.md",
+		Args: cobra.ArbitraryArgs, Version: release(), SilenceErrors: true, SilenceUsage: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			options.files = args
+			if dash := command.ArgsLenAtDash(); dash >= 0 {
+				if options.files, options.command = args[:dash], args[dash:]; len(options.command) == 0 || options.command[0] == "" {
+					return errors.New("give the server's command after --")
+				}
+			}
+			ctx, stop := interruptible(command)
+			defer stop()
+			return a.check(ctx, options)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&options.client, "client", "", "judge as the client `NAME` would, instead of inferring it from the file")
+	flags.StringVar(&options.server, "server", "", "check only the server called `NAME`")
+	flags.Var((*seconds)(&options.timeout), "timeout", "how long to wait for a server")
+	flags.BoolVar(&options.noExperiments, "no-experiments", false, "do not try changed launches; causes stay unconfirmed")
+	flags.BoolVar(&options.trustProject, "trust-project", false, "also start servers from config files found in this project")
+	options.outputOptions.register(command)
+	flags.BoolVar(&options.fix, "fix", false, "repair what an experiment has proven")
+	flags.BoolVarP(&options.yes, "yes", "y", false, "with --fix: do not ask")
+	flags.BoolVar(&options.dry, "dry-run", false, "with --fix: show the changes, but make none")
+	_ = command.RegisterFlagCompletionFunc("client", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return clients.Names(), cobra.ShellCompDirectiveNoFileComp
+	})
+	return command
+}
+
+// seconds is a duration flag that also takes a bare number.
+type seconds time.Duration
+
+func (s *seconds) Type() string   { return "duration" }
+func (s *seconds) String() string { return fmt.Sprintf("%gs", time.Duration(*s).Seconds()) }
+
+func (s *seconds) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("give a time such as 30s or 2m")
+	}
+	*s = seconds(d)
+	return nil
+}
+
+func (o checkOptions) validate() error {
+	switch {
+	case len(o.files) > 0 && len(o.command) > 0:
+		return errors.New("give either config files or a command after --, not both")
+	case (o.yes || o.dry) && !o.fix:
+		return errors.New("--yes and --dry-run go with --fix")
+	case o.yes && o.dry:
+		return errors.New("give either --yes or --dry-run, not both")
+	case o.fix && o.noExperiments:
+		return errors.New("--fix applies only what an experiment has proven, so it cannot go with --no-experiments")
+	}
+	return o.outputOptions.validate()
+}
+
+// namedClient is nil for the empty name.
+func namedClient(name string) (*clients.Client, error) {
+	client := clients.Named(name)
+	if client == nil && name != "" {
+		return nil, fmt.Errorf("there is no client called %q; the clients are: %s", name, strings.Join(clients.Names(), ", "))
+	}
+	return client, nil
+}
+
+func (a *app) newDoctor(options checkOptions) *doctor.Doctor {
+	return doctor.New(doctor.Options{Env: a.env, Dir: a.dir, Home: a.home(), Version: release(), Timeout: options.timeout,
+		NoExperiments: options.noExperiments, Thorough: options.thorough(), Secrets: a.secrets, Progress: a.newProgress().update})
+}
+
+func (a *app) check(ctx context.Context, options checkOptions) error {
+	if err := options.validate(); err != nil {
+		return err
+	}
+	d := a.newDoctor(options)
+	configs, trouble, err := a.configs(ctx, d, options)
+	if err != nil {
+		return err
+	}
+	checkup, err := d.Check(ctx, configs, options.server)
+	if err != nil {
+		return err
+	}
+	result := report.Judge(checkup.Record())
+	switch {
+	case options.fix:
+		result, err = a.fix(ctx, d, checkup, options)
+	case options.showsScreen():
+		err = a.screen(a.stdout, result, options, a.fixCommand())
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := errors.Join(err, a.export(result, options.outputOptions)); err != nil {
+		return err
+	}
+	switch {
+	case trouble:
+		return exitStatus(exitTrouble)
+	case result.Failed():
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+func (a *app) screen(w io.Writer, result report.Result, options checkOptions, fixCommand string) error {
+	style := a.style(w)
+	style.Verbose = options.verbose
+	return result.Screen(w, a.secrets, style, fixCommand)
+}
+
+// fixCommand is the user's own command with --fix added.
+func (a *app) fixCommand() string {
+	at := slices.Index(a.args, "--")
+	if at < 0 {
+		at = len(a.args)
+	}
+	args := slices.DeleteFunc(slices.Clone(a.args[:at]), func(arg string) bool { return arg == "--no-experiments" })
+	return launchers.Quote(a.env.OS, slices.Concat([]string{"mcp-doctor"}, args, []string{"--fix"}, a.secrets.Args(a.args[at:]))...)
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"mcp-doctor/doctor"
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/launchers"
+)
+
+// configs reads what the user named, or else finds every config. trouble means that a file could not be
+// read, which does not keep the others from being checked.
+func (a *app) configs(ctx context.Context, d *doctor.Doctor, options checkOptions) (configs []*clients.Config, trouble bool, err error) {
+	client, err := namedClient(options.client)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(options.command) > 0 {
+		config, err := d.Command(options.command, client)
+		return []*clients.Config{config}, false, err
+	}
+	if len(options.files) == 0 {
+		return a.discover(ctx, d, client, options)
+	}
+	for _, name := range options.files {
+		open := d.Open
+		if strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://") {
+			if open = d.URL; len(options.files) > 1 {
+				return nil, false, errors.New("a URL has to be checked by itself")
+			}
+		}
+		config, err := open(name, client)
+		if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
+			err = fmt.Errorf("%w; to check a command, put -- in front of it", err)
+		}
+		if err != nil {
+			a.warn("%v", err)
+			trouble = true
+		} else if !slices.ContainsFunc(configs, func(other *clients.Config) bool { return other.Path == config.Path }) {
+			configs = append(configs, config)
+		}
+	}
+	if len(configs) == 0 {
+		return nil, true, exitStatus(exitTrouble)
+	}
+	return configs, trouble, nil
+}
+
+func (a *app) discover(ctx context.Context, d *doctor.Doctor, client *clients.Client, options checkOptions) ([]*clients.Config, bool, error) {
+	found := d.Discover(client)
+	for _, err := range found.Unread {
+		a.warn("%v", err)
+	}
+	if len(found.Configs) == 0 {
+		a.warn("found no MCP config; it looked in:")
+		for _, source := range found.Looked {
+			a.say(a.stderr, "  %-15s %s", source.Client.Client, source.Path)
+		}
+		a.say(a.stderr, "Name a file with: mcp-doctor FILE\nOr see what the doctor does with: mcp-doctor demo")
+		return nil, true, exitStatus(exitTrouble)
+	}
+	trusted := map[string]bool{}
+	for _, config := range found.Configs {
+		if _, asked := trusted[config.Path]; !asked && config.Shared {
+			trusted[config.Path] = options.trustProject || a.approve(ctx, config, options.server)
+		}
+		for i := range config.Entries {
+			if server := &config.Entries[i].Server; config.Shared && !trusted[config.Path] && server.Skip == "" {
+				server.Skip = "a project's config runs that project's code; name the file, or add --trust-project"
+			}
+		}
+	}
+	return found.Configs, len(found.Unread) > 0, ctx.Err()
+}
+
+// approve shows what a project's config would run, and asks.
+func (a *app) approve(ctx context.Context, config *clients.Config, only string) bool {
+	var lines []string
+	for _, entry := range config.Entries {
+		if server := entry.Server; server.Skip == "" && (only == "" || only == server.Name) {
+			words := slices.Concat(server.Env, a.secrets.Args(server.Argv))
+			lines = append(lines, "  "+strings.ReplaceAll(server.Name+": "+launchers.Quote(a.env.OS, words...)+server.URL, "\n", `\n`))
+		}
+	}
+	if len(lines) == 0 || !a.interactive() || ctx.Err() != nil {
+		return false
+	}
+	return a.confirm(ctx, "%s came with this project, and would run:\n%s\nStart these servers?", config.Path, strings.Join(lines, "\n"))
+}

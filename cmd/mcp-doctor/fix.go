@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"mcp-doctor/doctor"
+	"mcp-doctor/doctor/report"
+	"mcp-doctor/fixes/journal"
+)
+
+// maxRounds allows for faults that come to light only once a file can be read.
+const maxRounds = 3
+
+// repairRun is one --fix.
+type repairRun struct {
+	*app
+	options checkOptions
+	out     io.Writer
+	// offered are the changes already shown, whatever became of them.
+	offered []string
+	// restart are the clients whose servers were repaired.
+	restart []string
+	trouble []error
+}
+
+// fix shows the diagnosis, repairs what it may, and returns the state after that.
+func (a *app) fix(ctx context.Context, d *doctor.Doctor, checkup *doctor.Checkup, options checkOptions) (report.Result, error) {
+	r := &repairRun{app: a, options: options, out: a.stdout}
+	if !options.showsScreen() {
+		r.out = a.stderr
+	}
+	before := report.Judge(checkup.Record())
+	if err := a.screen(r.out, before, options, ""); err != nil {
+		return before, err
+	}
+	var tx *journal.Transaction
+	for range maxRounds {
+		repairs, err := r.choose(ctx, d.Repairs(checkup))
+		if err != nil {
+			return before, err
+		} else if len(repairs) == 0 {
+			break
+		}
+		if tx == nil {
+			if tx, err = journal.Begin(ctx, a.home()); err != nil {
+				return before, err
+			}
+			defer tx.Close()
+		}
+		for _, repair := range repairs {
+			r.note(repair, d.Apply(ctx, tx, checkup, repair))
+		}
+	}
+	after := report.Judge(checkup.Record())
+	switch {
+	case len(r.restart) > 0:
+		a.say(r.out, "\nAfter the repair:\n")
+		r.trouble = append(r.trouble, a.screen(r.out, after, options, ""))
+		a.say(r.out, "Quit %s completely and start it again. To reverse the repair, run: mcp-doctor undo", strings.Join(r.restart, " and "))
+	case len(r.offered) == 0:
+		a.say(r.out, "There is nothing that --fix can repair.")
+	default:
+		a.say(r.out, "\nNothing was changed.")
+	}
+	return after, errors.Join(r.trouble...)
+}
+
+// choose shows the repairs that are new, and returns those that the user agrees to.
+func (r *repairRun) choose(ctx context.Context, repairs []doctor.Repair) ([]doctor.Repair, error) {
+	repairs = slices.DeleteFunc(repairs, func(repair doctor.Repair) bool { return slices.Contains(r.offered, repair.Path+repair.Summary()) })
+	var agreed []doctor.Repair
+	for _, repair := range repairs {
+		if ctx.Err() != nil || slices.Contains(r.offered, repair.Path+repair.Summary()) { // two clients share the file
+			continue
+		}
+		r.offered = append(r.offered, repair.Path+repair.Summary())
+		if err := repair.Show(r.out, r.secrets, r.style(r.out)); err != nil {
+			return nil, err
+		}
+		question := "Apply this?"
+		if repair.Personal {
+			question = "Apply this, although the file may be shared?"
+		}
+		if r.options.yes || !r.options.dry && r.interactive() && r.confirm(ctx, "%s", question) {
+			agreed = append(agreed, repair)
+		}
+	}
+	if len(repairs) > 0 && !r.options.yes && !r.options.dry && !r.interactive() {
+		return nil, errors.New("nothing was changed: there is no terminal to ask on, so add --yes to apply this")
+	}
+	return agreed, nil
+}
+
+func (r *repairRun) note(repair doctor.Repair, err error) {
+	client := strings.Replace(repair.Client, "Generic client", "your client", 1)
+	switch {
+	case errors.Is(err, doctor.ErrNoBetter):
+		r.say(r.out, "\n%s: %v", repair.Summary(), err)
+	case err != nil:
+		r.trouble = append(r.trouble, err)
+	case !slices.Contains(r.restart, client):
+		r.restart = append(r.restart, client)
+	}
+}

@@ -1,0 +1,162 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/document"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+	"mcp-doctor/platform"
+)
+
+func (d *Doctor) describeMachine() clients.Machine {
+	return clients.Machine{Env: d.options.Env, Dir: d.options.Dir, DesktopPath: platform.DesktopPath(d.options.Env),
+		ReadFile: readConfig,
+		Glob: func(pattern string) []string {
+			matches, _ := filepath.Glob(pattern)
+			return matches
+		}}
+}
+
+// readConfig reads no more than a config may hold, so that a device or an endless pipe is refused.
+func readConfig(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, errors.New("it is a folder, not a file")
+	} else if err == nil && info.Size() > document.MaxSize {
+		return nil, document.ErrTooLarge
+	}
+	return io.ReadAll(io.LimitReader(file, document.MaxSize+1))
+}
+
+func cannotRead(path string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}
+
+// Open reads a config that the user named. With a nil client, the client is inferred.
+func (d *Doctor) Open(path string, client *clients.Client) (*clients.Config, error) {
+	full := path
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok { // cmd.exe leaves ~ as it is
+		full = filepath.Join(d.options.Env.Home(), rest)
+	} else if !filepath.IsAbs(path) {
+		full = filepath.Join(d.options.Dir, path)
+	}
+	data, err := readConfig(full)
+	if err != nil {
+		return nil, cannotRead(path, err)
+	}
+	return d.load(clients.SourceFor(full, client, data, d.machine()), data)
+}
+
+func (d *Doctor) load(source clients.Source, data []byte) (*clients.Config, error) {
+	config, err := clients.Load(source, data, d.machine())
+	if err != nil {
+		return nil, cannotRead(source.Path, err)
+	}
+	d.learn(config)
+	return config, nil
+}
+
+// learn teaches the redactor a config's values, both as written and as expanded.
+func (d *Doctor) learn(config *clients.Config) {
+	secrets := d.options.Secrets
+	for _, entry := range config.Entries {
+		server, launch := entry.Server, entry.Launch
+		added := slices.DeleteFunc(slices.Clone(launch.Env), func(pair string) bool {
+			name, _ := environ.Split(pair)
+			return !environ.Env{OS: d.options.Env.OS, Vars: server.Env}.Has(name)
+		})
+		for _, pair := range slices.Concat(added, server.Env, launch.Headers, server.Headers) {
+			secrets.LearnConfigured(environ.Split(pair))
+		}
+		secrets.LearnInherited(launch.Env) // such as what an envFile adds
+		secrets.LearnArgs(launch.Argv)
+		secrets.LearnArgs(server.Argv)
+		secrets.LearnURL(launch.URL)
+		secrets.LearnURL(server.URL)
+	}
+}
+
+// Command makes a config for one server given on the command line.
+func (d *Doctor) Command(argv []string, client *clients.Client) (*clients.Config, error) {
+	inv := launchers.Parse(argv)
+	name := launchers.Program(inv.Words[0])
+	if inv.Package() != "" {
+		name = inv.Package()
+	} else if inv.Script() != "" {
+		name = filepath.Base(inv.Script())
+	}
+	return d.single(name, clients.Edit{Argv: argv}, client)
+}
+
+// URL makes a config for one remote server given on the command line.
+func (d *Doctor) URL(address string, client *clients.Client) (*clients.Config, error) {
+	d.options.Secrets.LearnURL(address)
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return nil, fmt.Errorf("%s is not a valid URL", address)
+	}
+	return d.single(parsed.Host, clients.Edit{URL: address, Transport: evidence.HTTP}, client)
+}
+
+func (d *Doctor) single(name string, edit clients.Edit, client *clients.Client) (*clients.Config, error) {
+	if client == nil {
+		client = clients.Named("generic")
+	}
+	config, err := clients.Single(client, name, edit, d.machine())
+	if err != nil {
+		return nil, fmt.Errorf("cannot check that as %s would: %w", client.Title, err)
+	}
+	d.learn(config)
+	return config, nil
+}
+
+// Discovery is what a search of every client's places found.
+type Discovery struct {
+	// Configs are the files that hold servers or faults.
+	Configs []*clients.Config
+	// Looked is every place that was tried, and Unread the files that are there but could not be read.
+	Looked []clients.Source
+	Unread []error
+}
+
+// Discover finds the configs of one client, or of all if it is nil. It starts nothing.
+func (d *Doctor) Discover(client *clients.Client) Discovery {
+	var found Discovery
+	for _, source := range clients.Candidates(d.machine()) {
+		if client != nil && source.Client.Client != client.Client {
+			continue
+		}
+		found.Looked = append(found.Looked, source)
+		if info, err := os.Stat(source.Path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		data, err := readConfig(source.Path)
+		if err != nil {
+			found.Unread = append(found.Unread, cannotRead(source.Path, err))
+		} else if config, err := d.load(source, data); err != nil {
+			found.Unread = append(found.Unread, err)
+		} else if len(config.Entries)+len(config.Problems) > 0 {
+			found.Configs = append(found.Configs, config)
+		}
+	}
+	clients.Shadow(found.Configs)
+	return found
+}

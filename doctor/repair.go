@@ -1,0 +1,189 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/doctor/report"
+	"mcp-doctor/fixes"
+	"mcp-doctor/fixes/journal"
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/evidence"
+)
+
+// Repair is the proven remedy for one server, or for a config file as a whole.
+type Repair struct {
+	report.Change
+
+	// config is an index into the checkup. patient is nil for the file's own problems.
+	config  int
+	patient *patient
+	plan    []fixes.Fix
+}
+
+// Repairs lists what --fix would do. Each change is shown as it follows the ones before it.
+func (d *Doctor) Repairs(checkup *Checkup) []Repair {
+	var repairs []Repair
+	for i, config := range checkup.configs {
+		candidates := []Repair{{config: i}}
+		for _, p := range checkup.patients {
+			if p.config.Path == config.Path && p.config.Client.Client == config.Client.Client {
+				candidates = append(candidates, Repair{config: i, patient: p, plan: causes.Classify(p.last).Plan})
+			}
+		}
+		for _, repair := range candidates {
+			changed, err := repair.render(config)
+			// A server from the command line has no file to write to.
+			if err == nil && len(repair.Titles) > 0 && (config.Path != "" || changed == config) {
+				repairs, config = append(repairs, repair), changed
+			}
+		}
+	}
+	return repairs
+}
+
+// render applies a repair to a config in memory, and describes the change.
+func (r *Repair) render(config *clients.Config) (changed *clients.Config, err error) {
+	r.Change = report.Change{Path: config.Path, Client: config.Client.Title, Before: config.Data}
+	changed = config
+	if r.patient == nil {
+		changed, r.Titles = mendFile(config)
+	} else {
+		r.Server = r.patient.entry.Server.Name
+		for _, fix := range r.plan {
+			r.Titles, r.SetAside = append(r.Titles, fix.Title), append(r.SetAside, fix.SetAside...)
+			entry, ok := locate(changed, r.patient.entry.Server)
+			if !ok {
+				return nil, errors.New("the entry is no longer in the file")
+			} else if fix.Edit.IsZero() {
+				continue
+			}
+			if changed, _, err = edit(changed, entry.Server, fix.Edit); err != nil {
+				return nil, err
+			}
+			r.Personal = r.Personal || config.Shared && addsPath(entry.Server, fix.Edit)
+		}
+	}
+	r.After = changed.Data
+	return changed, nil
+}
+
+// mendFile repairs each problem that has only one reading.
+func mendFile(config *clients.Config) (*clients.Config, []string) {
+	var titles []string
+	for range 1000 {
+		at := slices.IndexFunc(config.Problems, func(problem evidence.Problem) bool { return problem.Repair != "" })
+		if at < 0 {
+			break
+		}
+		mended, err := config.Repair(config.Problems[at])
+		if err != nil || bytes.Equal(mended.Data, config.Data) {
+			break
+		}
+		config, titles = mended, append(titles, config.Problems[at].Repair)
+	}
+	return config, titles
+}
+
+// addsPath reports whether an edit writes a full path, which other machines may not have.
+func addsPath(server evidence.Server, change clients.Edit) bool {
+	return change.Cwd != "" || slices.ContainsFunc(slices.Concat(change.Argv, change.Env), func(word string) bool {
+		_, value, _ := strings.Cut(word, "=")
+		isPath := func(text string) bool {
+			return strings.HasPrefix(text, "/") && len(text) > 2 || strings.Contains(text, `:\`)
+		}
+		return (isPath(word) || isPath(value)) && !slices.Contains(server.Argv, word)
+	})
+}
+
+// ErrNoBetter means that a repair was taken back, because the server still failed.
+var ErrNoBetter = errors.New("it did not help, so it was taken back")
+
+// Apply carries out one repair, checks the result from the file, and takes it back if it is no better.
+// The checkup then shows the new state.
+func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Checkup, repair Repair) error {
+	config := checkup.configs[repair.config]
+	changed, err := repair.render(config)
+	if err != nil {
+		return err
+	}
+	return tx.Attempt(d.options.Secrets.Text(repair.Summary()), func() error {
+		for _, folder := range repair.SetAside {
+			if err := tx.SetAside(folder); err != nil {
+				return err
+			}
+		}
+		if changed != config {
+			if err := tx.Rewrite(config.Path, config.Data, changed.Data); err != nil {
+				return err
+			}
+			written, err := readConfig(config.Path)
+			if err != nil {
+				return err
+			}
+			if changed, err = config.Reload(written); err != nil {
+				return err
+			}
+		}
+		if p := repair.patient; p != nil {
+			if err := d.recheck(ctx, p, changed); err != nil {
+				return err
+			}
+		}
+		d.adopt(ctx, checkup, config, changed, repair.patient)
+		return nil
+	})
+}
+
+func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Config) error {
+	after := *p
+	after.config = changed
+	after.entry, _ = locate(changed, p.entry.Server)
+	d.options.Progress(p.entry.Server.Name, "checking the repair")
+	after.last = d.examine(ctx, &after, look{first: true})
+	d.options.Progress(p.entry.Server.Name, "")
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	findings := causes.Classify(p.last).Findings
+	mended := findings[slices.IndexFunc(findings, func(f causes.Finding) bool { return f.Fix != "" })]
+	if outcome := causes.Summarise(after.last, mended.Code); !outcome.Works {
+		return fmt.Errorf("%w (%s)", ErrNoBetter, outcome.Symptom)
+	}
+	*p = after
+	return nil
+}
+
+// adopt brings the checkup up to date with a rewritten file, which several clients may share.
+// Servers whose launch it changed are examined again.
+func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clients.Config, repaired *patient) {
+	var again []*patient
+	for i, config := range checkup.configs {
+		if config.Path != old.Path || changed == old {
+			continue
+		}
+		reloaded, err := config.Reload(changed.Data)
+		if err != nil {
+			continue
+		}
+		checkup.configs[i] = reloaded
+		for _, p := range checkup.patients {
+			entry, ok := locate(reloaded, p.entry.Server)
+			if !ok || p == repaired || p.config.Path != old.Path || p.config.Client.Client != config.Client.Client {
+				continue
+			}
+			entry.Server.Skip = p.entry.Server.Skip
+			moved := !reflect.DeepEqual(entry.Launch, p.entry.Launch) || len(entry.Server.Problems) != len(p.entry.Server.Problems)
+			if p.config, p.entry = reloaded, entry; moved {
+				again = append(again, p)
+			}
+		}
+	}
+	d.checkAll(ctx, again)
+}

@@ -1,0 +1,91 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/fatih/color"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mcp-doctor/internal/redact"
+)
+
+// Change is one repair as the user is asked about it.
+type Change struct {
+	// Server is empty for a change to the file as a whole. Client is the client's title.
+	Server, Client, Path string
+	Titles               []string
+	Before, After        []byte
+	SetAside             []string
+	// Personal means that it writes this machine's paths into a file that others share.
+	Personal bool
+}
+
+// Summary is the change in one line.
+func (c Change) Summary() string {
+	return cmp.Or(c.Server, c.Path) + ": " + strings.Join(c.Titles, "; ")
+}
+
+// Show writes what the change would do, with the lines of the file that it alters.
+func (c Change) Show(w io.Writer, secrets *redact.Redactor, style Style) error {
+	p := &page{Style: style}
+	safe := func(text string) string { return p.tilde(inert(secrets.Text(text))) }
+	p.line(0, "")
+	p.line(0, "%s", p.paint(color.Bold, safe(cmp.Or(c.Server, c.Path))))
+	for _, title := range c.Titles {
+		p.row(2, "fix", safe(title))
+	}
+	for _, folder := range c.SetAside {
+		p.row(2, "rename", safe(folder))
+	}
+	if !bytes.Equal(c.Before, c.After) {
+		p.row(2, "edit", safe(c.Path))
+		p.diff(secrets.Text(readable(c.Before)), secrets.Text(readable(c.After)))
+	}
+	if c.Personal {
+		p.row(2, "note", "this writes paths of this machine into a project file that others may share")
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// readable makes UTF-16 and CRLF files comparable with their mended form.
+func readable(data []byte) string {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		decoded = data
+	}
+	return strings.NewReplacer("\r\n", "\n", "\x00", "").Replace(string(decoded)) + "\n"
+}
+
+// diff shows no unchanged lines, which may belong to other servers or settings.
+func (p *page) diff(before, after string) {
+	hunks, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 0)
+	if err != nil {
+		return
+	}
+	for _, hunk := range hunks.Hunks {
+		p.line(4, "%s", p.paint(color.Faint, "line "+strconv.Itoa(hunk.ToLine)))
+		// In a file that is one long line, show the part that differs.
+		skip := 0
+		if len(hunk.Lines) == 2 && len(hunk.Lines[0].Content) > maxShown {
+			for a, b := hunk.Lines[0].Content, hunk.Lines[1].Content; skip+60 < min(len(a), len(b)) && a[skip] == b[skip] && a[skip+60] == b[skip+60]; {
+				skip++
+			}
+		}
+		for _, line := range hunk.Lines {
+			text := line.Content[skip:min(len(line.Content), skip+16*maxShown)]
+			text = shorten(inert(strings.ToValidUTF8(strings.TrimRight(text, "\n"), "")), 4*maxShown)
+			if line.Kind == udiff.Delete {
+				p.line(4, "%s", p.paint(color.FgRed, "- "+text))
+			} else {
+				p.line(4, "%s", p.paint(color.FgGreen, "+ "+text))
+			}
+		}
+	}
+}

@@ -1,0 +1,98 @@
+// Package report words a run for the screen, for programs and for bug reports.
+// Each form passes the whole result through the redactor before anything is shortened.
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"unicode"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+// formatVersion is that of the JSON. Fields may be added without raising it.
+const formatVersion = 1
+
+// Result is a run with its verdicts. It is the document that --json prints.
+type Result struct {
+	Version int           `json:"version"`
+	Doctor  string        `json:"doctor" redact:"-"`
+	Host    evidence.Host `json:"host"`
+	Configs []config      `json:"configs"`
+	Servers []server      `json:"servers"`
+}
+
+type config struct {
+	evidence.Config
+	Findings []causes.Finding `json:"findings"`
+}
+
+type server struct {
+	Name     string           `json:"name"`
+	Client   string           `json:"client" redact:"-"`
+	Status   causes.Status    `json:"status"`
+	Stage    evidence.Stage   `json:"stage"`
+	Tools    int              `json:"tools"`
+	Reason   string           `json:"reason,omitempty"`
+	Findings []causes.Finding `json:"findings"`
+	// Case is the evidence, from which the rest can be worked out again.
+	Case *evidence.Case `json:"case"`
+}
+
+// Judge classifies every case of a record.
+func Judge(record evidence.Record) Result {
+	result := Result{Version: formatVersion, Doctor: record.Doctor, Host: record.Host, Configs: []config{}, Servers: []server{}}
+	for _, file := range record.Configs {
+		result.Configs = append(result.Configs, config{file, causes.ConfigFindings(file)})
+	}
+	for _, c := range record.Cases {
+		diagnosis := causes.Classify(c)
+		result.Servers = append(result.Servers, server{Name: c.Server.Name, Client: c.Server.Rules.Client, Status: diagnosis.Status,
+			Stage: diagnosis.Stage, Tools: c.Trace.Tools.Count, Reason: c.Server.Skip, Findings: diagnosis.Findings, Case: c})
+	}
+	return result
+}
+
+func isError(f causes.Finding) bool { return f.Severity == causes.Error }
+
+// Failed reports whether any config or server fails.
+func (r Result) Failed() bool {
+	return slices.ContainsFunc(r.Configs, func(c config) bool { return slices.ContainsFunc(c.Findings, isError) }) ||
+		slices.ContainsFunc(r.Servers, func(s server) bool { return s.Status == causes.Failed })
+}
+
+// serversOf lists the servers that came from one config.
+func (r Result) serversOf(file config) []server {
+	return slices.DeleteFunc(slices.Clone(r.Servers), func(s server) bool { return s.Case.Config != file.Path || s.Client != file.Client })
+}
+
+// JSON writes the result for programs.
+func (r Result) JSON(w io.Writer, secrets *redact.Redactor) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(redact.Value(secrets, r)); err != nil {
+		return err
+	}
+	_, err := w.Write(escapeControls(encoded.Bytes()))
+	return err
+}
+
+// escapeControls also escapes the characters that JSON allows in strings but a terminal would obey.
+func escapeControls(encoded []byte) []byte {
+	safe := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = append(safe, string(r)...)
+		}
+	}
+	return safe
+}

@@ -1,0 +1,193 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+// Screen writes the result for a person. fixCommand is what would repair it, or "" if --fix was just tried.
+func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCommand string) error {
+	r = redact.Value(secrets, r)
+	p := &page{Style: style}
+	if style.Verbose {
+		p.host(r)
+	}
+	for _, file := range r.Configs {
+		servers := r.serversOf(file)
+		if len(servers)+len(file.Findings) == 0 && len(r.Servers) > 0 {
+			continue
+		}
+		p.blank()
+		p.line(0, "%s  %s", p.paint(color.Bold, inert(file.ClientTitle)), p.tilde(inert(file.Path)))
+		p.blank()
+		for _, f := range file.Findings {
+			p.finding(f, 2, p.mark(severityMark(f))+" ")
+		}
+		width := 0
+		for _, s := range servers {
+			width = max(width, utf8.RuneCountInString(nameOf(s)))
+		}
+		for _, s := range servers {
+			p.server(s, width)
+		}
+	}
+	p.blank()
+	p.line(0, "%s", r.conclusion(style, inert(secrets.Text(fixCommand))))
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func nameOf(s server) string { return shorten(inert(s.Name), 60) }
+
+func severityMark(f causes.Finding) mark {
+	if isError(f) {
+		return bad
+	}
+	return doubtful
+}
+
+func (p *page) server(s server, width int) {
+	name := fmt.Sprintf("%-*s ", width, nameOf(s))
+	summary := fmt.Sprintf("%s in %s", count(s.Tools, "tool"), s.Case.Trace.Took)
+	if s.Stage != evidence.StageReady {
+		summary = p.stages(s)
+	}
+	if s.Case.Launch.Source == evidence.Recorded {
+		summary += p.paint(color.Faint, "  (launch as recorded)")
+	}
+	switch s.Status {
+	case causes.Skipped:
+		p.line(2, "%s %s  skipped: %s", p.mark(unreached), name, p.tilde(inert(s.Reason)))
+		return
+	case causes.OK:
+		p.line(2, "%s %s  %s", p.mark(good), name, summary)
+	case causes.Warned:
+		p.line(2, "%s %s  %s", p.mark(doubtful), name, summary)
+	default:
+		p.line(2, "%s %s  %s", p.mark(bad), name, summary)
+	}
+	for _, f := range s.Findings {
+		if f.Severity != causes.Info || p.Verbose {
+			p.blank()
+			p.finding(f, 4, "")
+		}
+	}
+	if p.Verbose {
+		p.details(s.Case)
+	}
+}
+
+func (p *page) stages(s server) string {
+	if s.Stage == evidence.StageConfig {
+		return "config " + p.mark(bad)
+	}
+	stages := []evidence.Stage{evidence.StageSpawn, evidence.StageInitialize, evidence.StageInitialized, evidence.StageToolsList}
+	if s.Case.Launch.Transport != evidence.Stdio {
+		stages[0] = evidence.StageConnect
+	}
+	var parts []string
+	for _, stage := range stages {
+		m := unreached
+		if stage == s.Stage {
+			m = bad
+		} else if s.Stage.After(stage) {
+			m = good
+		}
+		parts = append(parts, string(stage)+" "+p.mark(m))
+	}
+	return strings.Join(parts, "  ")
+}
+
+func (p *page) finding(f causes.Finding, indent int, prefix string) {
+	hedge := ""
+	if f.Certainty == "suspected" {
+		hedge = "probably, "
+	}
+	p.line(indent, "%s%s%s  %s", prefix, hedge, p.tilde(shorten(inert(f.Message), maxShown)), p.paint(color.Faint, "["+inert(f.Code)+"]"))
+	for _, line := range f.Evidence {
+		source, text, _ := strings.Cut(inert(line), ": ")
+		if f.Column > maxShown && strings.HasPrefix(source, "line ") { // a file on one line
+			runes := []rune(text)
+			text = "..." + string(runes[min(f.Column-maxShown/2, max(len(runes)-maxShown/2, 0)):])
+		}
+		p.row(indent+2, source, p.tilde(shorten(text, maxShown)))
+	}
+	if f.Fix != "" {
+		p.row(indent+2, "fix", p.tilde(inert(f.Fix)))
+	} else {
+		p.row(indent+2, "help", inert(f.Help))
+	}
+	p.blank()
+}
+
+func (p *page) row(indent int, label, text string) {
+	if text != "" {
+		p.line(indent, "%s  %s", p.paint(color.Faint, fmt.Sprintf("%-9s", label)), text)
+	}
+}
+
+// conclusion counts the servers and names the next step.
+func (r Result) conclusion(style Style, fixCommand string) string {
+	statuses := map[causes.Status]int{}
+	var all []causes.Finding
+	unmended := false
+	for _, s := range r.Servers {
+		statuses[s.Status]++
+		all = append(all, s.Findings...)
+		unmended = unmended || s.Status == causes.Failed && s.Findings[0].Fix == ""
+	}
+	badFiles := 0
+	for _, file := range r.Configs {
+		all = append(all, file.Findings...)
+		if slices.ContainsFunc(file.Findings, isError) {
+			badFiles++
+		}
+	}
+	var sentences []string
+	if badFiles > 0 {
+		sentences = append(sentences, fmt.Sprintf("The client cannot use %s as written.", count(badFiles, "config file")))
+	}
+	checked, failed := len(r.Servers)-statuses[causes.Skipped], statuses[causes.Failed]
+	switch {
+	case checked == 0 && badFiles == 0:
+		sentences = append(sentences, "No server was checked.")
+	case checked == 1 && failed == 1:
+		sentences = append(sentences, "The server fails.")
+	case failed == 1:
+		sentences = append(sentences, fmt.Sprintf("1 of %d servers fails.", checked))
+	case failed > 1:
+		sentences = append(sentences, fmt.Sprintf("%d of %d servers fail.", failed, checked))
+	case badFiles > 0:
+	default:
+		verdict := fmt.Sprintf("All %d servers work", checked)
+		if checked == 1 {
+			verdict = "The server works"
+		}
+		if warned := statuses[causes.Warned]; warned > 0 && checked > 1 {
+			verdict += fmt.Sprintf(", %d with a warning", warned)
+		} else if warned > 0 {
+			verdict += ", with a warning"
+		}
+		sentences = append(sentences, verdict+".")
+	}
+	if skipped := statuses[causes.Skipped]; skipped > 0 {
+		sentences = append(sentences, fmt.Sprintf("%d skipped.", skipped))
+	}
+	if fixable := slices.ContainsFunc(all, func(f causes.Finding) bool { return f.Fix != "" }); fixable && fixCommand != "" {
+		sentences = append(sentences, "To repair what is marked fix, run:\n  "+fixCommand)
+	}
+	text := strings.Join(sentences, " ")
+	if unmended && !style.Saved {
+		text += "\nTo ask for help, add --report report.md and post that file."
+	}
+	return text
+}

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"mcp-doctor/internal/redact"
+)
+
+// Style is what a screen can show, and how much is wanted.
+type Style struct {
+	Colour bool
+	// ASCII is for consoles without the check mark.
+	ASCII   bool
+	Verbose bool
+	// Home is shortened to ~ in headings.
+	Home string
+	// Saved means that the result was read from a file, so commands for this machine make no sense.
+	Saved bool
+}
+
+// page gathers lines. Text from users and servers goes through inert; our own words need not.
+type page struct {
+	Style
+	strings.Builder
+}
+
+func (p *page) line(indent int, format string, args ...any) {
+	p.WriteString(strings.TrimRight(strings.Repeat(" ", indent)+fmt.Sprintf(format, args...), " ") + "\n")
+}
+
+// blank ends a block with one empty line.
+func (p *page) blank() {
+	if text := p.String(); text != "" && !strings.HasSuffix(text, "\n\n") {
+		p.WriteString("\n")
+	}
+}
+
+func (p *page) paint(attribute color.Attribute, text string) string {
+	if !p.Colour {
+		return text
+	}
+	brush := color.New(attribute)
+	brush.EnableColor()
+	return brush.Sprint(text)
+}
+
+type mark int
+
+const (
+	good mark = iota
+	bad
+	doubtful
+	unreached
+)
+
+func (p *page) mark(m mark) string {
+	symbols := []string{"✓", "✗", "!", "·"}
+	if p.ASCII {
+		symbols = []string{"+", "x", "!", "-"}
+	}
+	return p.paint([]color.Attribute{color.FgGreen, color.FgRed, color.FgYellow, color.Faint}[m], symbols[m])
+}
+
+// maxShown is the most characters of a server's text on one line of the screen.
+const maxShown = 300
+
+// inert makes redacted text one harmless line.
+func inert(text string) string {
+	return strings.NewReplacer("\n", " ", "\t", " ").Replace(redact.Printable(strings.ReplaceAll(text, "\r\n", "\n")))
+}
+
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "..."
+	}
+	return text
+}
+
+// tilde shortens the home folder in text that is to be read rather than pasted.
+func (p *page) tilde(text string) string {
+	if len(p.Home) < 2 {
+		return text
+	}
+	for _, separator := range []string{"/", `\`} {
+		text = strings.ReplaceAll(" "+text, " "+p.Home+separator, " ~"+separator)[1:]
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,161 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/transcript"
+	"mcp-doctor/probes"
+)
+
+const (
+	// A server that has taken the request and idles has stalled after firstStall if it is blocked reading stdin,
+	// after bufferStall if its runtime buffers and the system cannot show more, and otherwise after idleStall.
+	firstStall  = 300 * time.Millisecond
+	bufferStall = time.Second
+	idleStall   = 5 * time.Second
+
+	// newlineWait is how long a complete reply may wait for its newline, and a closed stdout for the exit.
+	newlineWait = 2 * time.Second
+	// launcherWait is how long npx runs before its lock and registry are looked at.
+	launcherWait = 3 * time.Second
+	// lockWait is four missed refreshes of npx's lock.
+	lockWait = 4 * time.Second
+	// slotWait is the longest that one busy server holds up another's start.
+	slotWait = 5 * time.Second
+)
+
+// watcher is what a process link remembers from one look at a silent server to the next.
+type watcher struct {
+	activity evidence.Activity
+	busy     bool
+	// activeAt is when the server last worked or wrote anything.
+	activeAt  time.Time
+	lastHeard int64
+	unendedAt time.Time
+	shown     string
+
+	staleLock    string
+	registry     atomic.Pointer[evidence.Registry]
+	cancelAsking context.CancelFunc
+}
+
+func (w *watcher) stopAsking() {
+	if w.cancelAsking != nil {
+		w.cancelAsking()
+	}
+}
+
+func (p *process) observe() {
+	p.activity = p.session.Observe()
+	p.busy = p.activity.State == evidence.Busy
+	if heard := p.heard.Load(); heard != p.lastHeard || p.activity.State != evidence.Idle {
+		p.lastHeard, p.activeAt = heard, time.Now()
+	}
+	if p.activity.State != evidence.Idle && p.launcherOnly() {
+		p.activity.State = evidence.Installing
+	}
+	p.activity.IdleFor = evidence.Ms(time.Since(p.activeAt))
+}
+
+// launcherOnly reports whether a launcher is running that has not yet started the server.
+func (p *process) launcherOnly() bool {
+	isLauncher := func(member evidence.Process) bool {
+		name, _, _ := strings.Cut(launchers.Program(member.Name), " ") // npm renames itself "npm exec ..."
+		ownScript := slices.ContainsFunc([]string{"npx-cli.js", "npm-cli.js", "npm-prefix.js", "bin/npx ", "bin/npm ", "pnpm"}, func(script string) bool {
+			return strings.Contains(member.Command, script)
+		})
+		return ownScript || strings.HasPrefix(member.Command, "npm ") ||
+			slices.Contains([]string{"npm", "npx", "uv", "uvx", "bunx", "sh", "bash", "zsh", "env", "cmd", "conhost"}, name) ||
+			name == "bun" && !strings.Contains(member.Command, "node_modules")
+	}
+	return p.run.Installs() && p.activity.Input != evidence.InputRead && ask(p.talk, (*transcript.Transcript).Hello) == nil &&
+		!slices.ContainsFunc(p.activity.Processes, func(member evidence.Process) bool { return !isLauncher(member) })
+}
+
+func (p *process) watch(ctx context.Context, stall time.Duration) evidence.Ending {
+	p.observe()
+	running := time.Since(p.talk.start)
+	if !p.busy || running > slotWait {
+		p.freeSlot()
+	}
+	if state := "waiting for " + string(ask(p.talk, (*transcript.Transcript).Stage)) + ": " + string(p.activity.State); state != p.shown {
+		p.shown = state
+		p.talk.progress(state)
+	}
+	if len(p.activity.Processes) == 0 {
+		return "" // it has ended, and its last output is being read
+	}
+	if ask(p.talk, (*transcript.Transcript).UnendedReply) {
+		if p.unendedAt.IsZero() {
+			p.unendedAt = time.Now()
+		} else if time.Since(p.unendedAt) > newlineWait {
+			return evidence.EndExplained
+		}
+		return ""
+	}
+	p.unendedAt = time.Time{}
+	if closed := time.Duration(p.closedAt.Load()); closed != 0 && running > closed+newlineWait || running > launcherWait && p.launcherStuck(ctx) {
+		return evidence.EndExplained
+	}
+	if p.activity.IdleFor.Duration() > time.Second {
+		sofar := *p.talk.subject
+		sofar.Trace = ask(p.talk, (*transcript.Transcript).Trace)
+		if sofar.Trace.Activity = &p.activity; causes.Explained(&sofar) {
+			return evidence.EndExplained
+		}
+	}
+	if p.stalled(stall) {
+		return evidence.EndStalled
+	}
+	return ""
+}
+
+// launcherStuck reports whether npx waits for something that will not come.
+func (p *process) launcherStuck(ctx context.Context) bool {
+	if p.run.Kind != launchers.Npx || !p.launcherOnly() {
+		p.registry.Store(nil)
+		return false
+	}
+	launch := p.talk.subject.Launch
+	if p.cancelAsking == nil {
+		ctx, p.cancelAsking = context.WithCancel(ctx)
+		go func() {
+			if answer := probes.Registry(ctx, launch); ctx.Err() == nil {
+				p.registry.Store(answer)
+			}
+		}()
+	}
+	if p.busy {
+		return false
+	}
+	registry := p.registry.Load()
+	p.staleLock = probes.StaleLock(launch, lockWait)
+	return p.staleLock != "" || registry != nil && registry.Error != ""
+}
+
+func (p *process) stalled(stall time.Duration) bool {
+	activity := p.activity
+	if activity.Input == evidence.InputUnread || activity.Sleeping || p.launcherOnly() {
+		return false
+	}
+	if stall == 0 {
+		switch {
+		case activity.AwaitsInput:
+			stall = firstStall
+		case ask(p.talk, (*transcript.Transcript).Stage) != evidence.StageInitialize:
+			stall = never
+		case activity.Input == "" && p.run.Runtime() == "python":
+			stall = bufferStall
+		default:
+			stall = idleStall
+		}
+	}
+	return activity.IdleFor.Duration() >= stall
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// fault is a server, and what the doctor must say about it.
+type fault struct {
+	name  string
+	build func(*lab) entry
+	// client is generic unless it is set, and file is mcp.json.
+	client, file string
+	flags        []string
+	// want is "STATUS STAGE CODE...", with every error and warning in order.
+	want      string
+	certainty string
+	mentions  []string
+	// fixed means that --fix must mend it. Otherwise --fix must change nothing.
+	fixed bool
+}
+
+func is(server entry) func(*lab) entry { return func(*lab) entry { return server } }
+
+func checkFaults(t *testing.T, faults []fault) {
+	t.Parallel()
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			f.check(newLab(t))
+		})
+	}
+}
+
+func (f fault) check(l *lab) {
+	if f.client == "" {
+		f.client = "generic"
+	}
+	if f.file == "" {
+		f.file = "mcp.json"
+	}
+	// The other entry is never started, and no fix may touch it.
+	config := l.config(f.file, map[string]entry{"atlas": f.build(l), "zebra": commandEntry("zebra", "--stripes")})
+	l.must(os.Chmod(config, 0o640))
+	original := l.read(config)
+	args := append([]string{config, "--client", f.client, "--server", "atlas"}, f.flags...)
+
+	result, out := l.diagnose(args...)
+	server := result.Servers[0]
+	findings := fmt.Sprintf("%+v", server.Findings)
+	if got := strings.Join(append([]string{server.Status, server.Stage}, server.codes()...), " "); got != f.want {
+		l.Fatalf("want %q, got %q\n%s\n%+v\n%q", f.want, got, findings, server.Case.Experiments, server.Case.Trace.Stderr)
+	}
+	if failed := server.Status == "failed"; failed != (out.status == 1) || !failed && out.status != 0 {
+		l.Errorf("exit %d for a server that is %s", out.status, server.Status)
+	}
+	if f.certainty != "" && string(server.Findings[0].Certainty) != f.certainty {
+		l.Errorf("want %s: %s", f.certainty, findings)
+	}
+	for _, text := range f.mentions {
+		if !strings.Contains(findings, text) {
+			l.Errorf("no finding mentions %q: %s", text, findings)
+		}
+	}
+	for _, finding := range server.Findings {
+		if finding.Help == "" || finding.Owner == "" {
+			l.Errorf("%s does not say who should do what", finding.Code)
+		}
+	}
+	if l.read(config) != original {
+		l.Fatal("a plain check changed the config")
+	}
+	if offered := len(server.Findings) > 0 && server.Findings[0].Fix != ""; offered != f.fixed {
+		l.Fatalf("a fix is offered: %v, want %v: %s", offered, f.fixed, findings)
+	}
+	if f.fixed {
+		l.holdFixToTheRules(config, args, f.want)
+	}
+}
+
+// holdFixToTheRules is what every fix must meet: the result parses and works, other bytes and the
+// permissions are untouched, a second run changes nothing, and undo restores the original.
+func (l *lab) holdFixToTheRules(config string, args []string, before string) {
+	original := l.read(config)
+	mode := l.mode(config)
+	args = slices.Concat(args, []string{"--fix", "--yes"})
+	l.expect(0, args, "After the repair", "mcp-doctor undo")
+	repaired := l.read(config)
+	head, _, _ := strings.Cut(original, `"atlas": {`)
+	_, tail, _ := strings.Cut(original, `"zebra"`)
+	if !strings.HasPrefix(repaired, head) || !strings.HasSuffix(repaired, tail) || l.mode(config) != mode {
+		l.Errorf("the fix changed more than its entry:\n%s", repaired)
+	}
+	result, out := l.diagnose(args...)
+	if result.Servers[0].Status != "ok" || l.read(config) != repaired || !strings.Contains(out.stderr, "nothing that --fix can repair") {
+		l.Errorf("after the fix of %q: %+v\n%s", before, result.Servers[0].Findings, out.stderr)
+	}
+	l.expect(0, []string{"undo"}, "Undone")
+	if l.read(config) != original || l.mode(config) != mode {
+		l.Errorf("undo left:\n%s", l.read(config))
+	}
+	l.expect(0, []string{"undo"}, "nothing to undo")
+}
+
+func (l *lab) mode(path string) os.FileMode {
+	info, err := os.Stat(path)
+	l.must(err)
+	return info.Mode()
+}

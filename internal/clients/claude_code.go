@@ -24,7 +24,7 @@ func claudeCode() *Client {
 		adapt:     func(c *Client, source Source) { c.settings = !endsWith(source.Path, ".mcp.json") },
 		terminal:  true,
 		syntax:    document.JSON,
-		doubtful:  append(jsonc(), document.BOM),
+		accepts:   []document.FlawKind{document.BOM},
 		root:      "mcpServers",
 		fields:    f,
 		variables: variables{forms: inAll(braced | defaulted)},
@@ -32,6 +32,10 @@ func claudeCode() *Client {
 		refine: func(r *reader) {
 			if limit, err := strconv.Atoi(r.machine.Env.Get("MCP_TIMEOUT")); err == nil && limit > 0 {
 				r.server.Rules.StartLimit = evidence.Millis(limit)
+			}
+			r.number("timeout") // for tool calls, but one that is no number makes the entry invalid
+			if slices.Contains([]string{"workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"}, r.server.Name) {
+				r.invalid("name", r.node, "Claude Code keeps this name for a server of its own", "give the server another name")
 			}
 			if r.node.Get("headersHelper") != nil && r.server.URL != "" {
 				r.skip("its headers come from a helper command, which only Claude Code runs")
@@ -42,7 +46,7 @@ func claudeCode() *Client {
 			if m.Env.Get("CLAUDE_CODE_MCP_ALLOWLIST_ENV") == "1" {
 				env = sdkVariables(m)
 			}
-			return env.With("CLAUDECODE=1", "CLAUDE_PROJECT_DIR="+m.Dir)
+			return env.With("CLAUDECODE=1", "CLAUDE_PROJECT_DIR="+m.Dir, "NoDefaultCurrentDirectoryInExePath=1", "COREPACK_ENABLE_AUTO_PIN=0")
 		},
 	}
 }

@@ -54,6 +54,8 @@ type Client struct {
 	inherit func(Machine) environ.Env
 	// drops are the names, in any case, that it leaves out of an entry's env.
 	drops []string
+	// forgivesCwd clients use the default folder when cwd does not exist.
+	forgivesCwd bool
 	// folder gives where a server starts when its entry does not say. Nil means the workspace.
 	folder func(Source, Machine) string
 }
@@ -71,6 +73,7 @@ type fields struct {
 	anyCase      bool
 	nested       string // an object that may hold the fields of the connection
 	scalars      leniency
+	textOnlyEnv  bool // whatever scalars says
 	nullUnsets   bool
 	argsRequired bool
 
@@ -90,7 +93,8 @@ type fields struct {
 	// nameKey repeats the name inside the entry.
 	nameKey string
 	// toggle is "disabled" or "enabled".
-	toggle string
+	toggle       string
+	eitherToggle bool
 	// limitUnit is the unit of Rules.LimitSetting.
 	limitUnit time.Duration
 }

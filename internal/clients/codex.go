@@ -1,7 +1,9 @@
 package clients
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"mcp-doctor/internal/document"
@@ -9,7 +11,8 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-// codex follows the source of Codex CLI 0.159 and a run of 0.177.3.
+// codex follows the source of Codex CLI 0.159 and a run of 0.177.3. A conversation starts its servers in
+// its own folder; only the app server's status listing starts them in ~/.codex.
 func codex() *Client {
 	f := usualFields()
 	f.headers, f.bareURL, f.toggle, f.limitUnit = []string{"http_headers"}, evidence.HTTP, "enabled", time.Second
@@ -22,14 +25,15 @@ func codex() *Client {
 			user := m.join(m.setting("CODEX_HOME", m.home(".codex")), "config.toml")
 			return append(projectFiles(m, ".codex/config.toml"), userFiles(user, m.byOS("/etc/codex/config.toml", "/etc/codex/config.toml", ""))...)
 		},
-		terminal: true,
-		syntax:   document.TOML,
-		accepts:  []document.FlawKind{document.BOM},
-		root:     "mcp_servers",
-		settings: true,
-		merges:   true,
-		fields:   f,
-		refine:   refineCodex,
+		terminal:     true,
+		syntax:       document.TOML,
+		accepts:      []document.FlawKind{document.BOM},
+		root:         "mcp_servers",
+		settings:     true,
+		allOrNothing: true,
+		merges:       true,
+		fields:       f,
+		refine:       refineCodex,
 		inherit: func(m Machine) environ.Env {
 			if m.windows() {
 				return m.Env.Only(strings.Fields(`PATH PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE USERNAME USERDOMAIN USERPROFILE
@@ -41,8 +45,13 @@ func codex() *Client {
 	}
 }
 
+var codexName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w:@/.-]+$`) })
+
 func refineCodex(r *reader) {
 	r.refuseMixed()
+	if !codexName().MatchString(r.server.Name) {
+		r.invalid("name", r.node, "Codex does not start a server whose name has spaces or such signs", "rename the server with letters, digits, - and _ alone")
+	}
 	if ms, ok := r.number("startup_timeout_ms"); ok && ms > 0 && r.node.Get("startup_timeout_sec") == nil {
 		r.server.Rules.StartLimit = evidence.Millis(ms)
 	}

@@ -20,7 +20,8 @@ type Config struct {
 
 	machine Machine
 	doc     *document.Document
-	gates   gates
+	// gates are read once, since they may come from a very large file.
+	gates gates
 	// shadowed is what Shadow found, by keyOf.
 	shadowed map[string]string
 	// mends repair the file's own problems, by ID.
@@ -46,7 +47,8 @@ func Load(source Source, data []byte, machine Machine) (*Config, error) {
 
 // Reload reads other bytes as the same file.
 func (c *Config) Reload(data []byte) (*Config, error) {
-	next := &Config{Source: c.Source, Data: data, machine: c.machine, shadowed: c.shadowed, mends: map[string]func(*splicer){}}
+	next := &Config{Source: c.Source, Data: data, machine: c.machine, shadowed: c.shadowed, gates: c.gates,
+		mends: map[string]func(*splicer){}}
 	next.lines = sync.OnceValue(func() []string { return strings.Split(plainText(data), "\n") })
 	doc, err := document.Parse(data, c.Client.syntax)
 	switch {
@@ -62,10 +64,10 @@ func (c *Config) Reload(data []byte) (*Config, error) {
 }
 
 func (c *Config) read() {
-	if c.Client.gates != nil {
+	groups := c.groups()
+	if c.Client.gates != nil && c.Path != "" && c.gates.off == nil && slices.ContainsFunc(groups, func(g group) bool { return len(g.slots) > 0 }) {
 		c.gates = c.Client.gates(c)
 	}
-	groups := c.groups()
 	for _, g := range groups {
 		for _, s := range g.slots {
 			r := c.readEntry(s, g.refusal)

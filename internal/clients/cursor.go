@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"strings"
 
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/environ"
@@ -40,8 +41,10 @@ func splitCommandLine(r *reader) {
 		return
 	}
 	line := r.server.Argv[0]
-	words := launchers.SplitLine(line, r.machine.Env.OS)
-	if folder, name := r.machine.split(line); len(words) < 2 || len(r.machine.glob(folder, literally(name)+"*")) > 0 {
+	words := splitWords(line)
+	// A path with a space in it is one word.
+	if len(words) < 2 || r.layout != commandAndArgs || strings.HasPrefix(line, words[0]) && strings.ContainsAny(words[0], `/\`) &&
+		!r.machine.exists(words[0]) && !strings.HasPrefix(launchers.Program(words[0]), "mcp-doctor") {
 		return
 	}
 	r.server.Proxy, r.server.Argv = splitProxy(words)

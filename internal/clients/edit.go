@@ -124,11 +124,17 @@ func (r *reader) setWords(s *splicer, words []string, wrapping bool) {
 		case wrapping && len(old) == 1 && !r.client.fields.argsRequired:
 			s.fill(args, words[1:])
 		case wrapping && len(words) == 1 && !r.client.fields.argsRequired:
-			s.empty(args, old[1:])
+			s.empty(args, old[1:], r.config.doc.Source(item(args, len(old)-2)))
 		default:
 			s.replaceList(args, old[1:], words[1:])
 		}
 		s.set(document.Text(words[0]), command...)
+		// The server's program keeps its quotes and escapes as it moves between command and args.
+		if proxy, _ := splitProxy(words); wrapping && len(r.server.Proxy) == 0 && len(proxy) > 0 {
+			s.respell(item(args, len(proxy)-1), r.config.doc.Source(command))
+		} else if wrapping && len(proxy) == 0 {
+			s.respell(command, r.config.doc.Source(item(args, len(r.server.Proxy)-1)))
+		}
 	}
 }
 

@@ -28,6 +28,8 @@ type reader struct {
 	// envIgnored and headersIgnored mean that the client does not know the key that they are under.
 	envIgnored, headersIgnored bool
 
+	// spared means that a fault in this entry costs the file nothing, whatever the client does otherwise.
+	spared bool
 	// unset are the names that are null in env.
 	unset []string
 	// passed and headers are what the client adds to the launch because of other fields.
@@ -186,7 +188,7 @@ func (r *reader) readToggle() {
 					s.set(document.Boolean(says(node, "true")), slices.Concat(r.server.Key, []string{anyCase(r.node, own)})...)
 				})
 		case !says(node, toggle[1]):
-		case toggle[0] == own || r.client.universal:
+		case toggle[0] == own || r.client.fields.eitherToggle:
 			r.skip("disabled in the config")
 		default:
 			r.report(node, evidence.Problem{ID: "toggle-key", Code: "config-wrong-key",
@@ -220,7 +222,8 @@ func (r *reader) settle() {
 		}
 	}
 	for i, problem := range server.Problems {
-		if problem.Fatal && r.client.allOrNothing && problem.Code != "config-syntax" && problem.ID != "misplaced" && problem.ID != "args-key" {
+		passesSchema := slices.Contains([]string{string(document.PathEscape), "misplaced", "args-key", "name"}, problem.ID)
+		if problem.Fatal && r.client.allOrNothing && !r.spared && !passesSchema {
 			server.Problems[i].Message += "; because of it " + r.client.Title + " drops every server in this file"
 			server.Skip = ""
 		}

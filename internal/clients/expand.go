@@ -9,6 +9,7 @@ import (
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/redact"
 )
 
@@ -19,6 +20,9 @@ type unresolved struct {
 	reference
 	// unset means that the client knows the form, but has no value for it.
 	unset bool
+	// halved means that the client expands it, but leaves its dollar sign.
+	halved bool
+	in     part
 	// replacement is what to write instead, or "".
 	replacement string
 }
@@ -41,9 +45,13 @@ func (r *reader) resolve(in part, where, text string, downstream form) (expanded
 		written := text[ref.start:ref.end]
 		value, replacement := written, written
 		noted := ref.form&downstream == 0 && ref.meant(text, r.machine.Env)
-		u := unresolved{written: written, where: where, reference: ref}
+		u := unresolved{written: written, where: where, in: in, reference: ref}
 		if ref.form&rules.forms[in] == 0 || rules.cautious && !noted {
 			u.replacement = r.rewrite(in, ref)
+			// To a client that looks for {env:X}, ${env:X} is a dollar sign and a reference.
+			if u.halved = ref.form == envColon && rules.forms[in]&plainEnv != 0 && !rules.cautious; u.halved {
+				value = "$" + r.values().Get(ref.name)
+			}
 		} else if found, ok := r.value(ref); ok {
 			value, noted = found, false
 			if rules.forwardSlashes {
@@ -173,6 +181,9 @@ func (r *reader) noteUnresolved(mend func(*splicer)) {
 			problem.Message = strings.Replace(problem.Message, u.written, "${"+u.name+":-...}", 1)
 			problem.Help = "write the value itself in place of the reference"
 		}
+		if u.halved {
+			problem.Message = fmt.Sprintf("%s leaves the $ of %s in %s in front of the value", who, u.written, u.where)
+		}
 		var repair func(*splicer)
 		switch {
 		case u.unset && u.form&(fileColon|plainFile) != 0:
@@ -186,13 +197,22 @@ func (r *reader) noteUnresolved(mend func(*splicer)) {
 			if strings.HasSuffix(u.replacement, "}") && u.replacement != u.fallback {
 				problem.Repair = "write " + u.replacement + " instead"
 			}
-			problem.Help = problem.Repair
+			if problem.Help = problem.Repair; !slices.ContainsFunc(r.unresolved, r.beyondTheServer) {
+				problem.ID = "variable-tilde"
+				problem.Message = fmt.Sprintf("%s does not expand ~ in %s, so it works only if the server does that itself", who, u.where)
+			}
 		case r.passable(u):
 			problem.ID, problem.Repair, repair = "variable", "list "+u.name+" under env_vars instead", mend
 			problem.Help = problem.Repair
 		}
 		r.report(search(r.node, func(n *document.Node) bool { return strings.Contains(n.Text, u.written) }), problem, repair)
 	}
+}
+
+// beyondTheServer reports a reference that can be mended, unless it is a ~ that the server may well expand by itself.
+func (r *reader) beyondTheServer(u unresolved) bool {
+	script := launchers.Parse(r.server.Argv).TargetWord()
+	return u.replacement != "" && (u.form != tilde || u.in != inEnv && (u.in != inArgs || strings.HasPrefix(script, "~")))
 }
 
 func (r *reader) helpToSet(name string) string {

@@ -16,7 +16,7 @@ import (
 func gemini() *Client {
 	f := usualFields("http")
 	f.url, f.bareURL, f.limitUnit = []string{"url", "httpUrl"}, evidence.HTTP, time.Millisecond
-	f.looseTypes, f.scalars = true, perhapsRefused
+	f.looseTypes, f.scalars, f.textOnlyEnv, f.nullUnsets = true, converted, true, true
 	f.triesBoth = true
 	return &Client{
 		Rules: evidence.Rules{

@@ -11,7 +11,7 @@ func generic() *Client {
 	f.env, f.url = envKeys(), urlKeys()
 	f.bareURL, f.looseTypes, f.lineInURL, f.envFile, f.nullUnsets = evidence.HTTP, true, true, true, true
 	f.scalars, f.nested = converted, "transport"
-	f.triesBoth = true
+	f.triesBoth, f.eitherToggle = true, true
 	f.unchecked = []string{"ws", "wss", "websocket", "unix", "pipe"}
 	return &Client{
 		Rules: evidence.Rules{

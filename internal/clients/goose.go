@@ -43,11 +43,16 @@ func goose() *Client {
 			LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_OPTIONS
 			RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME ComSpec TEMP TMP LOCALAPPDATA
 			USERPROFILE HOMEDRIVE HOMEPATH`),
-		folder: func(_ Source, m Machine) string { return m.setting("GOOSE_WORKING_DIR", m.Dir) },
+		forgivesCwd: true,
+		folder:      func(_ Source, m Machine) string { return m.setting("GOOSE_WORKING_DIR", m.Dir) },
 	}
 }
 
 func refineGoose(r *reader) {
+	if r.node.Get("name") == nil && !r.aimless() {
+		r.mendable("name", r.node, "the entry has no name field, which Goose requires", "add the name", true,
+			func(s *splicer) { s.set(document.Text(r.server.Name), r.field("name")...) })
+	}
 	if seconds, ok := r.number("timeout"); ok && seconds > 0 {
 		r.server.Rules.StartLimit = evidence.Millis(seconds * 1000)
 	}

@@ -184,7 +184,7 @@ func (c *Config) strays() (groups []group) {
 		}
 	}
 	// Among other settings, an object with a url or a command need not be a server.
-	if c.Client.settings && len(loose.slots) < len(top) {
+	if c.Client.settings && (c.Discovered || len(loose.slots) < len(top)) {
 		loose.slots = slices.DeleteFunc(loose.slots, func(s slot) bool { return s.node.Get("args") == nil })
 	}
 	return append(groups, loose)

@@ -38,7 +38,10 @@ func (r *reader) model() {
 	r.launch = evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: argv, Spawn: client.spawn, Dir: r.folder()}
 	r.launch.Env = r.environment(pairs(inEnv, server.Env, r.envIgnored, r.envKey)).Vars
 	if client.HonoursCwd && server.Transport == evidence.Stdio {
-		r.launch.Dir = r.machine.within(r.launch.Dir, field(inCwd, "cwd", server.Cwd, "cwd"))
+		cwd := r.machine.within(r.launch.Dir, field(inCwd, "cwd", server.Cwd, "cwd"))
+		if !client.forgivesCwd || r.machine.Glob == nil || r.machine.exists(cwd) {
+			r.launch.Dir = cwd
+		}
 	}
 	r.launch.URL = field(inURL, r.urlKey, server.URL, r.urlKey)
 	r.launch.Headers = append(pairs(inHeaders, server.Headers, r.headersIgnored, r.headersPath...), r.headers...)

@@ -38,6 +38,8 @@ func (m Machine) glob(folder, pattern string) []string {
 	return m.Glob(m.join(literally(folder), pattern))
 }
 
+func (m Machine) exists(file string) bool { return m.Glob != nil && len(m.Glob(literally(file))) > 0 }
+
 // literally escapes a name for a pattern, without the backslash that Windows would take for a separator.
 func literally(name string) string {
 	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(name)

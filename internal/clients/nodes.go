@@ -93,8 +93,19 @@ func alike(a, b *document.Node) bool {
 	if a == nil || b == nil {
 		return false
 	}
-	return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, alike) && len(a.Members) == len(b.Members) &&
-		!slices.ContainsFunc(a.Members, func(m document.Member) bool { return !alike(m.Value, b.Get(m.Key)) })
+	if a.Kind != b.Kind || a.Text != b.Text || len(a.Members) != len(b.Members) {
+		return false
+	}
+	for i, member := range a.Members {
+		other := b.Members[i].Value
+		if b.Members[i].Key != member.Key {
+			other = b.Get(member.Key)
+		}
+		if !alike(member.Value, other) {
+			return false
+		}
+	}
+	return slices.EqualFunc(a.Items, b.Items, alike)
 }
 
 // overlaid joins two objects key by key, with the upper one winning.

@@ -15,7 +15,7 @@ func opencode() *Client {
 	f.commandList, f.env, f.toggle, f.limitUnit = true, []string{"environment"}, "enabled", time.Millisecond
 	// A remote server is tried with Streamable HTTP and then with SSE, so there is no word for SSE alone.
 	f.typeKey, f.typeRequired, f.types = "type", true, []spelling{{"local", evidence.Stdio}, {"remote", evidence.HTTP}}
-	f.triesBoth = true
+	f.triesBoth, f.eitherToggle = true, true
 	return &Client{
 		Rules: evidence.Rules{
 			Client: "opencode", Title: "opencode", ClientName: "opencode",
@@ -27,14 +27,22 @@ func opencode() *Client {
 				projectFiles(m, ".opencode/opencode.jsonc", ".opencode/opencode.json"), projectFiles(m, "opencode.jsonc", "opencode.json"),
 				userFiles(m.setting("OPENCODE_CONFIG", ""), m.xdgConfig("opencode/opencode.jsonc"), m.xdgConfig("opencode/opencode.json")))
 		},
-		terminal:  true,
-		syntax:    document.JSON,
-		accepts:   append(jsonc(), document.BOM),
-		root:      "mcp",
-		settings:  true,
-		merges:    true,
-		fields:    f,
-		variables: variables{forms: inAll(plainEnv | plainFile), unsetIsEmpty: true},
-		inherit:   func(m Machine) environ.Env { return m.Env.With("OPENCODE=1", "AGENT=1") },
+		terminal:     true,
+		syntax:       document.JSON,
+		accepts:      append(jsonc(), document.BOM),
+		root:         "mcp",
+		settings:     true,
+		allOrNothing: true,
+		merges:       true,
+		fields:       f,
+		variables:    variables{forms: inAll(plainEnv | plainFile), unsetIsEmpty: true},
+		refine: func(r *reader) {
+			// Anything with an enabled field passes as a switch for a server that is defined elsewhere.
+			r.spared = is(r.node.Get("enabled"), document.Bool)
+			if r.spared && len(r.node.Members) == 1 {
+				r.skip("it only switches a server that is defined elsewhere")
+			}
+		},
+		inherit: func(m Machine) environ.Env { return m.Env.With("OPENCODE=1", "AGENT=1") },
 	}
 }

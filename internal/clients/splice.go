@@ -3,6 +3,8 @@ package clients
 import (
 	"bytes"
 	"slices"
+	"strconv"
+	"unicode/utf8"
 
 	"mcp-doctor/internal/document"
 )
@@ -36,6 +38,32 @@ func (s *splicer) rename(key string, path ...string) {
 	if s.err == nil {
 		s.data, s.err = document.Rename(s.data, s.syntax, path, key)
 	}
+}
+
+// respell writes the text at path with the quotes and escapes of spelling, if that changes no meaning.
+func (s *splicer) respell(path document.Path, spelling string) {
+	doc, err := document.Parse(s.data, s.syntax)
+	if s.err != nil || err != nil || doc.Find(path) == nil || doc.Source(path) == spelling {
+		return
+	}
+	node, rest := doc.Find(path), bytes.TrimPrefix(s.data, []byte("\ufeff"))
+	for range node.Line - 1 {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	for range node.Column - 1 {
+		_, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(doc.Source(path))); ok {
+		respelt := slices.Concat(s.data[:len(s.data)-len(rest)], []byte(spelling), after)
+		if root := parse(respelt, s.syntax); alike(root, doc.Root) {
+			s.data = respelt
+		}
+	}
+}
+
+func item(list document.Path, i int) document.Path {
+	return slices.Concat(list, []string{strconv.Itoa(i)})
 }
 
 // replaceList touches only the items between the lists' common start and end.
@@ -79,8 +107,10 @@ func (s *splicer) fill(path document.Path, items []string) {
 }
 
 // empty reverses fill, or the set that added the list.
-func (s *splicer) empty(path document.Path, items []string) {
-	fresh := s.afresh(path, items)
+func (s *splicer) empty(path document.Path, items []string, lastSpelling string) {
+	trial := splicer{data: s.afresh(path, items), syntax: s.syntax}
+	trial.respell(item(path, len(items)-1), lastSpelling)
+	fresh := trial.data
 	at := commonPrefix(fresh, s.data)
 	switch {
 	case bytes.Equal(fresh, s.data):

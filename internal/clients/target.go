@@ -82,8 +82,7 @@ func (r *reader) wordsIn(text string) (words []string, sure bool) {
 	rooted := func(word string) bool {
 		return word != "" && strings.Contains(`/\~.$`, word[:1]) || len(word) > 2 && word[1] == ':'
 	}
-	folder, name := r.machine.split(text)
-	if !strings.ContainsAny(text, " \t\"'") && text != "" || rooted(text) && len(r.machine.glob(folder, literally(name))) > 0 {
+	if !strings.ContainsAny(text, " \t\"'") && text != "" || rooted(text) && r.machine.exists(text) {
 		return []string{text}, true
 	}
 	system := r.machine.Env.OS
@@ -159,11 +158,7 @@ func (r *reader) readTransport() {
 	isLine := said == evidence.Stdio && (!r.client.universal || !strings.HasPrefix(server.URL, "http")) ||
 		said == "" && !r.client.universal && strings.Contains(server.URL, " ")
 	if f.lineInURL && isLine && len(server.Argv) == 0 && server.URL != "" {
-		var words []string
-		for _, w := range splitLine(server.URL) {
-			words = append(words, w.text)
-		}
-		server.Proxy, server.Argv = splitProxy(words)
+		server.Proxy, server.Argv = splitProxy(splitWords(server.URL))
 		server.URL, r.layout = "", lineInURL
 	}
 	if server.URL != "" && (len(server.Argv) == 0 || said == evidence.HTTP || said == evidence.SSE) {

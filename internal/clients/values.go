@@ -41,8 +41,10 @@ func (r *reader) number(key string) (float64, bool) {
 	}
 	value, err := strconv.ParseFloat(strings.ReplaceAll(node.Text, "_", ""), 64)
 	if whole, notWhole := strconv.ParseInt(node.Text, 10, 64); node.Kind == document.String && notWhole == nil {
-		r.mendable(key, node, key+" is in quotes, but must be a number", "remove the quotes", r.client.fields.scalars == refused,
-			func(s *splicer) { s.set(document.Int(whole), slices.Concat(r.server.Key, []string{key})...) })
+		if leniency := r.client.fields.scalars; leniency != converted {
+			r.mendable(key, node, key+" is in quotes, but must be a number", "remove the quotes", leniency == refused,
+				func(s *splicer) { s.set(document.Int(whole), slices.Concat(r.server.Key, []string{key})...) })
+		}
 		return value, true
 	}
 	return value, r.is(key, key, node, document.Number) && err == nil
@@ -50,7 +52,11 @@ func (r *reader) number(key string) (float64, bool) {
 
 // scalar checks one item or value of a field that holds text.
 func (r *reader) scalar(id, name string, node *document.Node, quoteAll func(*splicer)) {
-	switch leniency := r.client.fields.scalars; {
+	leniency := r.client.fields.scalars
+	if id == "env" && r.client.fields.textOnlyEnv {
+		leniency = refused
+	}
+	switch {
 	case node.Kind != document.Number && node.Kind != document.Bool:
 		r.is(id+"-item", name, node, document.String)
 	case leniency != converted:

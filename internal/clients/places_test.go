@@ -1,0 +1,160 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestCandidates(t *testing.T) {
+	for _, c := range []struct {
+		machine      Machine
+		path, client string
+		shared       bool
+	}{
+		{linux("XDG_CONFIG_HOME=/x"), "/x/Claude/claude_desktop_config.json", "claude-desktop", false},
+		{linux("CODEX_HOME=/c"), "/c/config.toml", "codex", false},
+		{linux("CLINE_DIR=/c"), "/c/data/settings/cline_mcp_settings.json", "cline", false},
+		{linux(), "/home/sam/project/.mcp.json", "claude-code", true},
+		{machine("linux", files{"/home/sam/project/.continue/mcpServers/a.yaml": ""}), "/home/sam/project/.continue/mcpServers/a.yaml", "continue", true},
+		{machine("darwin", nil), "/home/sam/Library/Application Support/Code/User/mcp.json", "vscode", false},
+		{machine("darwin", nil), "/home/sam/.config/zed/settings.json", "zed", false},
+		{machine("windows", nil, `APPDATA=D:\Roam`), `D:\Roam\Block\goose\config\config.yaml`, "goose", false},
+		{machine("windows", nil), `C:\Users\sam\project\.roo\mcp.json`, "roo", true},
+	} {
+		found := slices.DeleteFunc(Candidates(c.machine), func(s Source) bool { return s.Path != c.path })
+		if len(found) != 1 || found[0].Client.Client != c.client || found[0].Shared != c.shared || !found[0].Discovered {
+			t.Errorf("%s: %+v", c.path, found)
+		}
+	}
+}
+
+func TestCandidatesCoverEveryClientAndAreInferredBack(t *testing.T) {
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		m := machine(system, nil)
+		var order []string
+		for _, source := range Candidates(m) {
+			order = append(order, source.Client.Client)
+			elsewhere := m
+			elsewhere.Dir = m.home("other")
+			named := SourceFor(source.Path, nil, nil, elsewhere)
+			expect(t, source.Path, []string{named.Client.Client, named.Workspace}, []string{source.Client.Client, source.Workspace})
+		}
+		expect(t, system, append(slices.Compact(order), "generic"), Names())
+	}
+}
+
+func TestCandidatesInUnusualFolders(t *testing.T) {
+	shared := func(m Machine, path string) bool {
+		sources := Candidates(m)
+		return sources[slices.IndexFunc(sources, func(s Source) bool { return s.Path == path })].Shared
+	}
+	m := machine("linux", files{"/work/[a]/.git/HEAD": ""})
+	m.Dir = "/home/sam"
+	expect(t, "the user's file, seen from home", shared(m, "/home/sam/.cursor/mcp.json"), false)
+	m.Dir = "/work/[a]/src/deep"
+	expect(t, "the repository's file, seen from inside", shared(m, "/work/[a]/.vscode/mcp.json"), true)
+	for _, source := range Candidates(Machine{Dir: "/w"}) {
+		if !strings.HasPrefix(source.Path, "/") {
+			t.Errorf("with no home folder: %q", source.Path)
+		}
+	}
+}
+
+func TestInferByNameAndShape(t *testing.T) {
+	for _, c := range [][3]string{
+		{`D:\old\claude_desktop_config.json`, "", "claude-desktop"},
+		{"x.toml", "[mcp_servers.a]", "codex"},
+		{"x.yaml", gooseNotes, "goose"},
+		{"x.yaml", "mcpServers: []", "continue"},
+		{"x.json", `{"context_servers": {}}`, "zed"},
+		{"x.json", `{"mcp": {}}`, "opencode"},
+		{"x.json", `[{"Id": "a", "Url": "x"}]`, "gateway"},
+		{"mcp.json", notesFile, "generic"},
+		{"x.json", "{", "generic"},
+	} {
+		expect(t, c[0]+" "+c[1], Infer(c[0], []byte(c[1]), linux()).Client, c[2])
+	}
+}
+
+// outcomes gives, for each entry that is found, its command and then why it is skipped.
+func outcomes(t *testing.T, held files) (lines []string) {
+	for _, config := range discover(t, machine("linux", held)) {
+		for _, entry := range config.Entries {
+			lines = append(lines, strings.TrimSpace(entry.Server.Argv[0]+" "+entry.Server.Skip))
+		}
+	}
+	return lines
+}
+
+func runs(command string) string { return `{"mcpServers": {"notes": {"command": "` + command + `"}}}` }
+
+func TestShadow(t *testing.T) {
+	const project, state, by = "/home/sam/project/", "/home/sam/.claude.json", " overridden by the entry of the same name in "
+	stateWith := func(fields string) string {
+		return `{"projects": {"/other": ` + runs("other") + `, "/home/sam/project": {` + fields + `}}, ` + runs("user")[1:]
+	}
+	for name, c := range map[string]struct {
+		held files
+		want []string
+	}{
+		"project over user": {files{project + ".cursor/mcp.json": runs("project"), "/home/sam/.cursor/mcp.json": runs("user"), project + ".roo/mcp.json": runs("roo")},
+			[]string{"project", "user" + by + project + ".cursor/mcp.json", "roo"}},
+		"a file that the client cannot read": {files{project + ".gemini/settings.json": "\ufeff" + runs("project"), "/home/sam/.gemini/settings.json": runs("user")},
+			[]string{"project", "user"}},
+		"not yet approved": {files{project + ".mcp.json": runs("project"), state: stateWith("")}, []string{"project", "user"}},
+		"approved": {files{project + ".mcp.json": runs("project"), state: stateWith(`"enabledMcpjsonServers": ["notes"]`)},
+			[]string{"project", "user" + by + project + ".mcp.json"}},
+		"rejected": {files{project + ".mcp.json": runs("project"), state: stateWith(`"disabledMcpjsonServers": ["notes"]`)},
+			[]string{"project rejected in Claude Code, which lists it under disabledMcpjsonServers", "user"}},
+		"switched off": {files{state: stateWith(`"disabledMcpServers": ["notes"]`)}, []string{"user switched off for this project in Claude Code's /mcp menu"}},
+		"local over all": {files{project + ".mcp.json": runs("project"), state: stateWith(`"mcpServers": {"notes": {"command": "local"}}`)},
+			[]string{"project" + by + state, "local", "user overridden by this project's entry of the same name in this file"}},
+		"managed": {files{"/etc/claude-code/managed-mcp.json": `{"mcpServers": {}}`, state: runs("user")},
+			[]string{"user Claude Code loads only the servers in /etc/claude-code/managed-mcp.json"}},
+		"Gemini's switch": {files{"/home/sam/.gemini/settings.json": runs("user"), "/home/sam/.gemini/mcp-server-enablement.json": `{"notes": {"enabled": false}}`},
+			[]string{"user switched off with gemini mcp disable"}},
+	} {
+		expect(t, name, outcomes(t, c.held), c.want)
+	}
+}
+
+func TestShadowLastsThroughAnEdit(t *testing.T) {
+	user := discover(t, machine("linux", files{"/home/sam/project/.cursor/mcp.json": runs("a"), "/home/sam/.cursor/mcp.json": runs("b")}))[1]
+	edited, err := user.Apply(user.Entries[0].Server, Edit{Argv: []string{"c"}})
+	if err != nil || edited.Entries[0].Server.Skip == "" {
+		t.Errorf("%+v, %v", edited, err)
+	}
+}
+
+func TestProjectEntryIsMergedOverTheUsers(t *testing.T) {
+	configs := discover(t, machine("linux", files{
+		"/home/sam/project/.codex/config.toml": "[mcp_servers.notes.env]\nB = '2'\n",
+		"/home/sam/.codex/config.toml":         "[mcp_servers.notes]\ncommand = 'x'\nenv = {A = '1', B = '1'}\n",
+	}))
+	entry := configs[0].Entries[0]
+	expect(t, "merged", []string{summary(configs[0]), entry.Launch.Argv[0], variable(entry, "A"), variable(entry, "B")}, []string{"", "x", "1", "2"})
+	expect(t, "the user's own", variable(configs[1].Entries[0], "B"), "1")
+	if _, err := configs[0].Apply(entry.Server, Edit{Argv: []string{"y"}}); err == nil {
+		t.Error("edited a command that is in another file")
+	}
+}
+
+func TestFilesThatAreNotRead(t *testing.T) {
+	const plain = `C:\Users\sam\AppData\Roaming\Claude\claude_desktop_config.json`
+	const packaged = `C:\Users\sam\AppData\Local\Packages\Claude_abc\LocalCache\Roaming\Claude\claude_desktop_config.json`
+	for name, c := range map[string]struct {
+		machine Machine
+		want    string
+	}{
+		"servers in settings":    {machine("linux", files{"/home/sam/.claude/settings.json": notesFile}), "config-not-read!"},
+		"ordinary settings":      {machine("linux", files{"/home/sam/.claude/settings.json": `{"statusLine": {"command": "x"}}`}), ""},
+		"file in .claude":        {machine("linux", files{"/home/sam/project/.claude/.mcp.json": notesFile}), "config-not-read!"},
+		"no package":             {machine("windows", files{plain: notesFile}), ""},
+		"twin of a package's":    {machine("windows", files{plain: notesFile, packaged: "{}"}), "config-not-read!"},
+		"twin that says nothing": {machine("windows", files{plain: notesFile, packaged: notesFile}), ""},
+	} {
+		configs := discover(t, c.machine)
+		expect(t, name, summary(configs[len(configs)-1]), c.want)
+	}
+}

@@ -57,6 +57,7 @@ func (c *Config) Reload(data []byte) (*Config, error) {
 	case err == nil:
 		next.doc = doc
 		next.read()
+	case next.readFenced():
 	case !c.Discovered || !errors.Is(err, document.ErrEmpty) && next.mentionsServers():
 		next.Problems = []evidence.Problem{unreadable(err)}
 	}

@@ -47,7 +47,7 @@ func (c *Config) Apply(server evidence.Server, edit Edit) (*Config, error) {
 	r := c.readEntry(slot{entry.Server.Name, server.Key, entry.Server.Line, c.doc.Find(server.Key)}, "")
 	s := &splicer{data: c.Data, syntax: c.Client.syntax}
 	if edit.Repair != "" {
-		repaired, err := c.mend(r.mends[edit.Repair])
+		repaired, err := c.repairEntry(r, edit.Repair)
 		if edit.Repair = ""; err != nil || edit.IsZero() {
 			return repaired, err
 		}
@@ -75,6 +75,22 @@ func (c *Config) Apply(server evidence.Server, edit Edit) (*Config, error) {
 	}
 	return c.Reload(s.data)
 }
+
+// repairEntry mends one problem. A fatal one takes the entry's other fatal problems with it, because nothing can be
+// started, and so nothing proven, until they are all gone.
+func (c *Config) repairEntry(r *reader, id string) (*Config, error) {
+	repaired, err := c.mend(r.mends[id])
+	if err != nil || !slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.ID == id && p.Fatal }) {
+		return repaired, err
+	}
+	entry, _ := repaired.Find(r.server.Key)
+	if i := slices.IndexFunc(entry.Server.Problems, blocksAndMends); i >= 0 && entry.Server.Problems[i].ID != id {
+		return repaired.Apply(entry.Server, Edit{Repair: entry.Server.Problems[i].ID})
+	}
+	return repaired, nil
+}
+
+func blocksAndMends(p evidence.Problem) bool { return p.Fatal && p.Repair != "" }
 
 var errMalformed = errors.New("the entry has to be corrected before it can be changed")
 

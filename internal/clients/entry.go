@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/evidence"
@@ -231,6 +232,18 @@ func (r *reader) settle() {
 	if server.Skip != "" {
 		server.Problems = nil
 	}
+	// These are mended together, so each title names them all.
+	var titles []string
+	for _, problem := range server.Problems {
+		if blocksAndMends(problem) && !slices.Contains(titles, problem.Repair) {
+			titles = append(titles, problem.Repair)
+		}
+	}
+	for i, problem := range server.Problems {
+		if blocksAndMends(problem) {
+			server.Problems[i].Repair = strings.Join(titles, ", and ")
+		}
+	}
 }
 
 func (r *reader) skip(reason string) { r.server.Skip = cmp.Or(r.server.Skip, reason) }
@@ -247,7 +260,8 @@ func (r *reader) report(at *document.Node, problem evidence.Problem, mend func(*
 	if r.mends[problem.ID] = mend; mend == nil {
 		problem.Repair = ""
 	}
-	if at == r.node {
+	// An entry that starts below its name, as in YAML, is shown by its name.
+	if at == r.node && at.Line != r.server.Line {
 		r.server.Problems = append(r.server.Problems, r.config.atLine(r.server.Line, 1, problem))
 	} else {
 		r.server.Problems = append(r.server.Problems, r.config.at(at, problem))

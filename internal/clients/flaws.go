@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,36 @@ func unreadable(err error) evidence.Problem {
 		problem.Help = fmt.Sprintf("correct the file at or just before line %d", syntax.Line)
 	}
 	return problem
+}
+
+// readFenced reads a file that was pasted from a page or a chat along with the ``` lines around it.
+func (c *Config) readFenced() bool {
+	var blanked, removed []byte
+	var fences []int
+	number := 0
+	for line := range bytes.Lines(c.Data) {
+		number++
+		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("```")) {
+			// An empty line in its place keeps the numbers of the others.
+			fences, blanked = append(fences, number), append(blanked, '\n')
+		} else {
+			blanked, removed = append(blanked, line...), append(removed, line...)
+		}
+	}
+	if len(fences) == 0 || len(fences) > 2 {
+		return false
+	}
+	doc, err := document.Parse(blanked, c.Client.syntax)
+	if err != nil {
+		return false
+	}
+	c.doc = doc
+	c.read()
+	const repair = "remove the ``` lines"
+	c.mends["fence"] = func(s *splicer) { s.data = removed }
+	c.Problems = slices.Insert(c.Problems, 0, c.atLine(fences[0], 1, evidence.Problem{ID: "fence", Code: "config-syntax", Fatal: true,
+		Message: "the file has the ``` lines of a Markdown code block, which " + c.Client.who() + " cannot read", Help: repair, Repair: repair}))
+	return true
 }
 
 // remedy words the mend for a flaw.

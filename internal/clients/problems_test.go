@@ -27,6 +27,7 @@ func TestFileFaults(t *testing.T) {
 		{"accepted comma and comment", "vscode", "// mine\n" + `{"servers": {"notes": ` + notes + `,}}`, "", ""},
 		{"doubtful comment is kept", "cursor", "// mine\n" + notesFile, "config-syntax", ""},
 		{"two faults", "roo", swap(`"node",`, `“node”`), "config-syntax!+ config-syntax!+", notesFile},
+		{"Markdown fence", "claude-desktop", "```json\n" + notesFile + "\n```\n", "config-syntax!+", notesFile + "\n"},
 		{"same entry twice", "generic", swap(notes, notes+`, "notes": `+notes), "config-duplicate+", notesFile},
 		{"different entries of one name", "generic", swap(notes, `{"command": "x"}, "notes": `+notes), "config-duplicate", ""},
 		{"duplicate among other settings", "gemini", swap(`{"mcp`, `{"ui": 1, "ui": 2, "mcp`), "", ""},
@@ -196,4 +197,14 @@ func TestFileWithoutServers(t *testing.T) {
 			expect(t, "entries", len(config.Entries), 0)
 		}
 	}
+}
+
+func TestFatalProblemsOfAnEntryAreMendedTogether(t *testing.T) {
+	config := one(t, "opencode", `{"command": "x", "args": ["a"], "env": {"A": "1"}}`, linux())
+	expect(t, "title", config.Entries[0].Server.Problems[1].Repair, `put the program and its arguments in one list, and set type to "local"`)
+	mended, err := config.Apply(config.Entries[0].Server, Edit{Repair: "command-shape"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "what is left", summary(mended), "config-wrong-key+")
 }

@@ -16,16 +16,16 @@ import (
 
 // surroundings are the text of a client's file before and after the entry that gets edited, and that entry.
 func surroundings(client *Client) (before, entry, after string) {
-	switch {
-	case client.Client == "codex":
+	switch client.Client {
+	case "codex":
 		return "model = 'm'  # mine\n\n[mcp_servers.notes]\n", "command = \"x\"\nargs = [\"a\"]\n", "\n# next\n[mcp_servers.z]\ncommand = 'z'\n"
-	case client.Client == "goose":
+	case "goose":
 		return "# mine\nextensions:\n  notes:\n", "    name: notes\n    type: stdio\n    cmd: x\n    args:\n      - a\n", "  z: {type: builtin}   # next\n"
-	case client.Client == "continue":
+	case "continue":
 		return "# mine\nmcpServers:\n", "  - name: notes\n    command: x\n", "  - {name: z,   command: z}\n"
-	case client.Client == "gateway":
+	case "gateway":
 		return "[\n\t", `{"id": "notes", "type": "stdio", "url": "x a"}`, " ,{\"id\":\"z\",\"url\":\"http://h\"}]"
-	case client.Client == "opencode":
+	case "opencode":
 		return "// mine\n{\"mcp\": {\"notes\": ", `{"type": "local", "command": ["x"]}`, ",}}"
 	}
 	return "{\"n\":1.50,\n\t\"" + client.root + "\": {\n\t\t\"notes\": ", "{\n\t\t\t\"command\": \"x\",\n\t\t\t\"args\": [\"a\"]\n\t\t}", " ,\"z\":{\"command\":\"\\u007a\"}}}"

@@ -74,6 +74,9 @@ func (d *Doctor) load(source clients.Source, data []byte) (*clients.Config, erro
 	return config, nil
 }
 
+// maxLearnt is the largest file whose whole text is searched for secrets. Of a larger one, the lines that get shown are.
+const maxLearnt = 1 << 20
+
 // learn teaches the redactor a config's values, both as written and as expanded.
 func (d *Doctor) learn(config *clients.Config) {
 	secrets := d.options.Secrets
@@ -91,6 +94,18 @@ func (d *Doctor) learn(config *clients.Config) {
 		secrets.LearnArgs(server.Argv)
 		secrets.LearnURL(launch.URL)
 		secrets.LearnURL(server.URL)
+	}
+	// The text also holds what no entry does: comments, duplicates, unknown fields, and all of a file that did not parse.
+	problems := slices.Clone(config.Problems)
+	for _, entry := range config.Entries {
+		secrets.LearnSource(entry.Server.Written)
+		problems = append(problems, entry.Server.Problems...)
+	}
+	if len(problems) > 0 && len(config.Data) <= maxLearnt {
+		secrets.LearnSource(strings.ReplaceAll(string(config.Data), "\x00", "")) // near enough to UTF-16
+	}
+	for _, problem := range problems {
+		secrets.LearnSource(problem.Text)
 	}
 }
 

@@ -21,7 +21,7 @@ type person struct {
 // Anonymous returns a Redactor for reports. It shares all that r has learnt or
 // will learn, and also turns the home folder into ~ and the user name into a
 // mask. A name such as root or node is masked only as a folder under /home or
-// \Users. Either argument may be empty.
+// \Users. Either argument may be empty, and calls add up.
 func (r *Redactor) Anonymous(home, user string) *Redactor {
 	p := &person{anyCase: byteAt(home, 1) == ':' || strings.Contains(home, `\`)}
 	elements := strings.FieldsFunc(home, func(c rune) bool { return c == '/' || c == '\\' })
@@ -35,10 +35,52 @@ func (r *Redactor) Anonymous(home, user string) *Redactor {
 			p.names = append(p.names, elements[n-1])
 		}
 	}
-	if user = user[strings.LastIndexByte(user, '\\')+1:]; user != "" && !slices.Contains(p.names, user) {
+	if user = user[strings.LastIndexByte(user, '\\')+1:]; user != "" && !isMask(user) && !slices.Contains(p.names, user) {
 		p.names = append(p.names, user)
 	}
-	return &Redactor{shared: r.store(), person: p}
+	anonymous := &Redactor{shared: r.store()}
+	if r != nil {
+		anonymous.people = slices.Clone(r.people)
+	}
+	known := func(other *person) bool {
+		return slices.Equal(other.home, p.home) && slices.Equal(other.names, p.names)
+	}
+	if !slices.ContainsFunc(anonymous.people, known) && len(anonymous.people) < maxPeople {
+		anonymous.people = append(anonymous.people, p)
+	}
+	return anonymous
+}
+
+// maxPeople keeps a reopened file from making the search slow.
+const maxPeople = 16
+
+// sharedProfiles are the folders under \Users that name nobody.
+const sharedProfiles wordList = "public default all username user yourname yourusername your_username you name me"
+
+// findProfiles finds the name in a Windows profile folder. It need not be the name that we know: Windows
+// shortens it to JOHNSM~1, cmd.exe cuts it at a space, and WSL has another account behind /mnt/c.
+func findProfiles(s string) []span {
+	const users = "Users"
+	var spans []span
+	for at := 0; ; {
+		i := strings.Index(s[at:], users)
+		if i < 0 {
+			return spans
+		}
+		i += at
+		at = i + len(users)
+		drive, start := skipBack(s, i, isSlash), skip(s, at, isSlash)
+		onDrive := byteAt(s, drive-1) == ':' && isLetter(byteAt(s, drive-2)) && !isLetter(byteAt(s, drive-3)) ||
+			isLetter(byteAt(s, drive-1)) && byteAt(s, drive-2) == '/'
+		inName := func(c byte) bool { return isNameByte(c) || c == '~' || c >= 0x80 }
+		end := skip(s, start, inName)
+		if whole := skip(s, end, func(c byte) bool { return inName(c) || c == ' ' }); isSlash(byteAt(s, whole)) && s[whole-1] != ' ' && strings.Count(s[end:whole], " ") <= 2 {
+			end = whole
+		}
+		if name := s[start:end]; drive < i && start > at && onDrive && name != "" && !sharedProfiles.has(strings.ToLower(name)) && name != "All Users" {
+			spans = append(spans, span{start: start, end: end, mask: mask{label: "user"}, rank: rankUser})
+		}
+	}
 }
 
 func isHomeParent(folder string) bool {

@@ -23,12 +23,13 @@ func (r *Redactor) LearnConfigured(name, value string) {
 }
 
 // LearnInherited learns from NAME=value pairs that no config chose: the values
-// of secret-looking names, and the credentials in URLs and connection strings.
+// of secret-looking names, values that look like keys, and the credentials in
+// URLs and connection strings.
 func (r *Redactor) LearnInherited(env []string) {
 	r.learn(func(st *store) {
 		for _, pair := range env {
 			name, value, _ := strings.Cut(pair, "=")
-			if SecretName(name) {
+			if SecretName(name) || tokenLike(value) && !harmless(name, value) {
 				st.learnSecret(name, value)
 			} else {
 				st.learnEmbedded(name, value)

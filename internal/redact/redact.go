@@ -17,8 +17,8 @@ import (
 // The zero value is ready; a nil Redactor masks by shape and learns nothing.
 type Redactor struct {
 	own    store
-	shared *store  // set by Anonymous, and used in place of own
-	person *person // set by Anonymous
+	shared *store    // set by Anonymous, and used in place of own
+	people []*person // set by Anonymous
 }
 
 // store is what a Redactor and its anonymous forms have in common.

@@ -47,8 +47,11 @@ func (r *Redactor) find(s string) []span {
 func (r *Redactor) findInLayers(s string, layers int) []span {
 	spans := findShapes(s)
 	spans = append(spans, r.store().findLearnt(s)...)
-	if r != nil && r.person != nil {
-		spans = append(spans, r.person.find(s)...)
+	if r != nil && len(r.people) > 0 {
+		spans = append(spans, findProfiles(s)...)
+		for _, p := range r.people {
+			spans = append(spans, p.find(s)...)
+		}
 	}
 	if layers == 0 {
 		return spans

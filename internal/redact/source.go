@@ -1,0 +1,113 @@
+package redact
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// settingKeys open a group in which every value is configured.
+const settingKeys wordList = "env envs environment headers http_headers"
+
+// sourceTokens reads JSON, TOML and YAML loosely: a string, which need not be closed, a mark, or a bare word.
+var sourceTokens = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.?)*"?|'[^']*'|[“”][^“”"]*[“”"]|[:={}\[\]]|[^\s"'“”,:={}\[\]](?:[^\s"'“”,:{}\[\]]|:[^\s"'“”,{}\[\]])*`)
+})
+
+// LearnSource learns the secrets in the text of a config, which need not parse:
+// values under env and headers or under a name like a variable's, the secrets
+// of lists read as command lines, and anything that looks like a key.
+func (r *Redactor) LearnSource(text string) {
+	r.learn(func(st *store) {
+		reader := sourceReader{store: st, groupIndent: -1}
+		for line := range strings.Lines(text) {
+			reader.line(strings.TrimRight(line, "\r\n"))
+		}
+		reader.endList()
+	})
+}
+
+type sourceReader struct {
+	*store
+	// key awaits its value, and list is the values since the last key.
+	key  string
+	list []string
+	// A group of settings ends at its brace, at the next TOML table, or where YAML's indentation returns.
+	inBraces, inTable bool
+	groupIndent       int
+}
+
+func (r *sourceReader) line(line string) {
+	indent := skip(line, 0, isBlank)
+	trimmed := strings.TrimSpace(line)
+	if trimmed != "" && indent <= r.groupIndent {
+		r.groupIndent = -1
+	}
+	if table, ok := enclosed(trimmed, "[", "]"); ok && strings.Contains(table, ".") && indent == 0 && !strings.Contains(table, ",") {
+		r.inTable = settingKeys.has(table[strings.LastIndexByte(table, '.')+1:])
+		return
+	}
+	tokens := sourceTokens().FindAllString(line, -1)
+	for i, token := range tokens {
+		next := ""
+		if i+1 < len(tokens) {
+			next = tokens[i+1]
+		}
+		switch text := unquote(token); {
+		case token == ":" || token == "=" || token == "-":
+		case token == "{":
+			r.inBraces, r.key, r.groupIndent = settingKeys.has(r.key), "", -1
+		case token == "}":
+			r.inBraces = false
+		case token == "[" || token == "]":
+			r.endList()
+			r.key = ""
+		case next == ":" || next == "=":
+			r.endList()
+			if r.key = text; settingKeys.has(text) && i+2 == len(tokens) {
+				r.groupIndent = indent
+			}
+		case next == "{" && settingKeys.has(text), r.key == "" && r.inBraces && isQuote(byteAt(next, 0)) && isVariableName(text):
+			r.key = text // the colon is missing
+		default:
+			r.value(text)
+		}
+	}
+}
+
+func (r *sourceReader) value(text string) {
+	key := r.key
+	r.key = ""
+	switch {
+	case key != "" && !settingKeys.has(key) && (r.inBraces || r.inTable || r.groupIndent >= 0 || isVariableName(key)):
+		r.learnConfigured(key, text)
+	case secrecyOf(key) == surelySecret:
+		r.learnSecret(key, text)
+	default:
+		r.list = append(r.list, text)
+	}
+}
+
+func (r *sourceReader) endList() {
+	if len(r.list) > 0 {
+		r.learnArgs(append([]string{""}, r.list...), 1)
+	}
+	r.list = nil
+}
+
+// isVariableName reports whether name is written like NOTES_URL.
+func isVariableName(name string) bool {
+	return len(name) > 2 && isUpper(name[0]) && all(name, func(c byte) bool { return isUpper(c) || isDigit(c) || c == '_' }) && !looksRandom(name)
+}
+
+func unquote(token string) string {
+	var text string
+	if token[0] == '"' && json.Unmarshal([]byte(token), &text) == nil {
+		return text
+	}
+	if token[0] == '"' && (len(token) == 1 || token[len(token)-1] != '"') {
+		token = strings.TrimRight(token, ", }]") // it was never closed
+	}
+	return strings.Trim(token, `"'“”`)
+}

@@ -150,7 +150,7 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 
 func (a *app) screen(w io.Writer, result report.Result, options checkOptions, fixCommand string) error {
 	style := a.style(w)
-	style.Verbose = options.verbose
+	style.Verbose, style.Reporting = options.verbose, options.report != ""
 	return result.Screen(w, a.secrets, style, fixCommand)
 }
 

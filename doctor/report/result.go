@@ -25,6 +25,10 @@ type Result struct {
 	Host    evidence.Host `json:"host"`
 	Configs []config      `json:"configs"`
 	Servers []server      `json:"servers"`
+	// Reopened means that the result was read from a file, so its advice is for another machine.
+	Reopened bool `json:"reopened,omitempty"`
+	// Cut says what a report left out to fit an issue.
+	Cut []string `json:"cut,omitempty"`
 }
 
 type config struct {
@@ -40,6 +44,10 @@ type server struct {
 	Tools    int              `json:"tools"`
 	Reason   string           `json:"reason,omitempty"`
 	Findings []causes.Finding `json:"findings"`
+	// Brief means that a report gave only the name and status, so the case is empty.
+	Brief bool `json:"brief,omitempty"`
+	// Carried means that masking hid what the findings rest on, so they cannot be worked out again.
+	Carried bool `json:"carried,omitempty"`
 	// Case is the evidence, from which the rest can be worked out again.
 	Case *evidence.Case `json:"case"`
 }
@@ -77,7 +85,7 @@ func (r Result) JSON(w io.Writer, secrets *redact.Redactor) error {
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(redact.Value(secrets, r)); err != nil {
+	if err := encoder.Encode(r.redacted(secrets)); err != nil {
 		return err
 	}
 	_, err := w.Write(escapeControls(encoded.Bytes()))

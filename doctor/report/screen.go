@@ -16,8 +16,11 @@ import (
 
 // Screen writes the result for a person. fixCommand is what would repair it, or "" if --fix was just tried.
 func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCommand string) error {
-	r = redact.Value(secrets, r)
+	r = r.redacted(secrets)
 	p := &page{Style: style}
+	if r.Reopened {
+		p.provenance(r)
+	}
 	if style.Verbose {
 		p.host(r)
 	}
@@ -57,6 +60,10 @@ func severityMark(f causes.Finding) mark {
 
 func (p *page) server(s server, width int) {
 	name := fmt.Sprintf("%-*s ", width, nameOf(s))
+	if s.Brief {
+		p.brief(s, name)
+		return
+	}
 	summary := fmt.Sprintf("%s in %s", count(s.Tools, "tool"), s.Case.Trace.Took)
 	if s.Stage != evidence.StageReady {
 		summary = p.stages(s)
@@ -121,10 +128,14 @@ func (p *page) finding(f causes.Finding, indent int, prefix string) {
 		}
 		p.row(indent+2, source, p.tilde(shorten(text, maxShown)))
 	}
+	fix, help := "fix", "help"
+	if p.foreign {
+		fix, help = "their fix", "for them"
+	}
 	if f.Fix != "" {
-		p.row(indent+2, "fix", p.tilde(inert(f.Fix)))
+		p.row(indent+2, fix, p.tilde(inert(f.Fix)))
 	} else {
-		p.row(indent+2, "help", inert(f.Help))
+		p.row(indent+2, help, inert(f.Help))
 	}
 	p.blank()
 }
@@ -150,6 +161,7 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 		all = append(all, file.Findings...)
 		if slices.ContainsFunc(file.Findings, isError) {
 			badFiles++
+			unmended = unmended || file.Findings[0].Fix == ""
 		}
 	}
 	var sentences []string
@@ -186,7 +198,7 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 		sentences = append(sentences, "To repair what is marked fix, run:\n  "+fixCommand)
 	}
 	text := strings.Join(sentences, " ")
-	if unmended && !style.Saved {
+	if unmended && !style.Saved && !style.Reporting {
 		text += "\nTo ask for help, add --report report.md and post that file."
 	}
 	return text

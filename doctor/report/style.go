@@ -19,12 +19,16 @@ type Style struct {
 	Home string
 	// Saved means that the result was read from a file, so commands for this machine make no sense.
 	Saved bool
+	// Reporting means that a report is being written, so there is no need to suggest one.
+	Reporting bool
 }
 
 // page gathers lines. Text from users and servers goes through inert; our own words need not.
 type page struct {
 	Style
 	strings.Builder
+	// foreign means that the advice is for whoever made a report.
+	foreign bool
 }
 
 func (p *page) line(indent int, format string, args ...any) {

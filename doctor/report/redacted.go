@@ -1,0 +1,105 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+// redacted is the copy of a result that every form is written from.
+//
+// Findings quote single lines and words, and a secret is harder to know there than in the whole stream or
+// command. So they are worded again from the masked evidence, unless masking has changed what it shows.
+func (r Result) redacted(secrets *redact.Redactor) Result {
+	r.Servers = slices.Clone(r.Servers)
+	for i := range r.Servers {
+		s := &r.Servers[i]
+		masked := maskCase(secrets, s.Case)
+		if again, ok := rejudge(masked); ok && !s.Brief && !s.Carried && s.agrees(again) {
+			s.Findings = again.Findings
+		} else {
+			s.Carried = !s.Brief
+			s.Findings = slices.Clone(s.Findings)
+			lines := maskedLines(s.Case, masked)
+			for j := range s.Findings {
+				f := &s.Findings[j]
+				f.Evidence = slices.Clone(f.Evidence)
+				for k := range f.Evidence {
+					f.Evidence[k] = lines.apply(f.Evidence[k])
+				}
+			}
+		}
+		s.Case = nil
+		*s = redact.Value(secrets, *s)
+		s.Case = masked
+	}
+	servers := r.Servers
+	r.Servers = nil
+	r = redact.Value(secrets, r)
+	r.Servers = servers
+	return r
+}
+
+func maskCase(secrets *redact.Redactor, c *evidence.Case) *evidence.Case {
+	masked := redact.Value(secrets, c)
+	var mendTimeline func(c, masked *evidence.Case)
+	mendTimeline = func(c, masked *evidence.Case) {
+		lines := maskedLines(c, masked)
+		for i, event := range c.Trace.Timeline {
+			if what := lines.apply(event.What); what != event.What {
+				masked.Trace.Timeline[i].What = secrets.Text(what)
+			}
+		}
+		for i, e := range c.Experiments {
+			if e.Next != nil {
+				mendTimeline(e.Next, masked.Experiments[i].Next)
+			}
+		}
+	}
+	mendTimeline(c, masked)
+	return masked
+}
+
+// lineMasks maps a server's lines to what they became when they were redacted among their neighbours.
+type lineMasks map[string]string
+
+func maskedLines(c, masked *evidence.Case) lineMasks {
+	lines := lineMasks{}
+	after := slices.Concat(masked.Trace.Stderr, masked.Trace.Stdout.Noise)
+	for i, line := range slices.Concat(c.Trace.Stderr, c.Trace.Stdout.Noise) {
+		if line != after[i] {
+			lines[line], lines[redact.Printable(line)] = after[i], after[i]
+		}
+	}
+	return lines
+}
+
+// apply masks the line in "source: line".
+func (m lineMasks) apply(text string) string {
+	source, line, _ := strings.Cut(text, ": ")
+	if masked, ok := m[line]; ok {
+		return source + ": " + masked
+	}
+	return text
+}
+
+// rejudge classifies evidence that was masked, cut or read from a file. The causes rely on what every real
+// run records, so ok is false for evidence that contradicts itself.
+func rejudge(c *evidence.Case) (diagnosis causes.Diagnosis, ok bool) {
+	defer func() { ok = recover() == nil }()
+	return causes.Classify(c), true
+}
+
+// agrees reports whether a diagnosis is the server's in everything but wording.
+func (s server) agrees(d causes.Diagnosis) bool {
+	return s.Status == d.Status && s.Stage == d.Stage && slices.EqualFunc(s.Findings, d.Findings, func(a, b causes.Finding) bool {
+		return sameCause(a, b) && a.Owner == b.Owner && (a.Fix == "") == (b.Fix == "")
+	})
+}
+
+func sameCause(a, b causes.Finding) bool {
+	return a.Code == b.Code && a.Severity == b.Severity && a.Certainty == b.Certainty
+}

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/evidence"
+)
+
+// savedResult is the evidence in a report: the --json document without what can be worked out again.
+// Every format version opens with these two members, which is how a reader finds it in other text.
+type savedResult struct {
+	Version int               `json:"version"`
+	Doctor  string            `json:"doctor"`
+	Host    evidence.Host     `json:"host"`
+	Cut     []string          `json:"cut,omitempty"`
+	Configs []evidence.Config `json:"configs"`
+	Servers []savedServer     `json:"servers"`
+}
+
+type savedServer struct {
+	Name     string         `json:"name"`
+	Client   string         `json:"client"`
+	Status   causes.Status  `json:"status"`
+	Stage    evidence.Stage `json:"stage"`
+	Tools    int            `json:"tools,omitempty"`
+	Findings []savedFinding `json:"findings,omitempty"`
+	Carried  bool           `json:"carried,omitempty"`
+	// A brief server has the path of its config in place of a case.
+	Brief  bool           `json:"brief,omitempty"`
+	Config string         `json:"config,omitempty"`
+	Case   *evidence.Case `json:"case,omitempty"`
+}
+
+// savedFinding has its words only if it is carried.
+type savedFinding struct {
+	Code      string           `json:"code"`
+	Severity  causes.Severity  `json:"severity"`
+	Certainty causes.Certainty `json:"certainty"`
+	Message   string           `json:"message,omitempty"`
+	Evidence  []string         `json:"evidence,omitempty"`
+	Help      string           `json:"help,omitempty"`
+	Owner     causes.Owner     `json:"owner,omitempty"`
+	Fix       string           `json:"fix,omitempty"`
+}
+
+func (r Result) evidenceJSON() string {
+	saved := savedResult{Version: formatVersion, Doctor: r.Doctor, Host: r.Host, Cut: r.Cut, Configs: []evidence.Config{}, Servers: []savedServer{}}
+	for _, file := range r.Configs {
+		saved.Configs = append(saved.Configs, file.Config)
+	}
+	for _, s := range r.Servers {
+		each := savedServer{Name: s.Name, Client: s.Client, Status: s.Status, Stage: s.Stage, Tools: s.Tools, Carried: s.Carried, Brief: s.Brief, Case: s.Case}
+		if s.Brief {
+			each.Config, each.Case = s.Case.Config, nil
+		}
+		for _, f := range s.Findings {
+			finding := savedFinding{Code: f.Code, Severity: f.Severity, Certainty: f.Certainty}
+			if s.Carried {
+				finding = savedFinding{f.Code, f.Severity, f.Certainty, f.Message, f.Evidence, f.Help, f.Owner, f.Fix}
+			}
+			each.Findings = append(each.Findings, finding)
+		}
+		saved.Servers = append(saved.Servers, each)
+	}
+	var compact bytes.Buffer
+	encoder := json.NewEncoder(&compact)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(saved) // plain data
+	var text strings.Builder
+	layOut(&text, bytes.TrimSpace(compact.Bytes()), "")
+	// No line can close the block, but people and tools that look for its end go by less.
+	return strings.NewReplacer("```", `\u0060\u0060\u0060`, "</", `<\/`).Replace(string(escapeControls([]byte(text.String()))))
+}
+
+const jsonWidth = 120
+
+// layOut indents JSON, but keeps short values together on a line: it reads as well and takes half the room.
+func layOut(text *strings.Builder, value []byte, indent string) {
+	if len(indent)+len(value) <= jsonWidth || value[0] != '{' && value[0] != '[' || len(value) == 2 {
+		text.Write(value)
+		return
+	}
+	text.WriteByte(value[0])
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	_, _ = decoder.Token()
+	for used, first := jsonWidth, true; decoder.More(); first = false {
+		name := ""
+		if value[0] == '{' {
+			key, _ := decoder.Token()
+			quoted, _ := json.Marshal(key)
+			name = string(quoted) + ": "
+		}
+		var member json.RawMessage
+		if decoder.Decode(&member) != nil {
+			break
+		}
+		if !first {
+			text.WriteByte(',')
+		}
+		if size := len(name) + len(member) + 2; used+size <= jsonWidth {
+			text.WriteString(" " + name)
+			used += size
+		} else {
+			text.WriteString("\n " + indent + name)
+			used = len(indent) + size
+		}
+		layOut(text, member, indent+" ")
+	}
+	text.WriteString("\n" + indent + string(value[len(value)-1]))
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+// Markdown writes the bug report. secrets should be anonymous, or the report names its author.
+func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
+	r = r.focused()
+	if r.Reopened { // --json keeps the home folder of whoever made it
+		for _, s := range r.Servers {
+			env := environ.Env{OS: s.Case.OS, Vars: s.Case.Launch.Env}
+			secrets = secrets.Anonymous(env.Home(), cmp.Or(env.Get("USER"), env.Get("USERNAME"), env.Get("LOGNAME")))
+		}
+	}
+	r = r.redacted(secrets)
+	for i := range r.Configs {
+		narrowProblems(r.Configs[i].Problems, true)
+	}
+	for i := range r.Servers {
+		r.Servers[i].keepPrivate()
+	}
+	_, err := io.WriteString(w, fit(r))
+	return err
+}
+
+// focused keeps the evidence of the servers that the report is about: those that fail, or else those with a
+// warning, or else the only one.
+func (r Result) focused() Result {
+	has := func(status causes.Status) bool {
+		return slices.ContainsFunc(r.Servers, func(s server) bool { return s.Status == status })
+	}
+	started := slices.DeleteFunc(slices.Clone(r.Servers), func(s server) bool { return s.Status == causes.Skipped })
+	var subject causes.Status
+	switch {
+	case has(causes.Failed):
+		subject = causes.Failed
+	case has(causes.Warned):
+		subject = causes.Warned
+	case len(started) == 1:
+		subject = causes.OK
+	}
+	r.Servers = slices.Clone(r.Servers)
+	for i, s := range r.Servers {
+		if s.Status != subject && len(r.Servers) > 1 {
+			r.Servers[i] = s.brief()
+		}
+	}
+	r.Configs = slices.DeleteFunc(slices.Clone(r.Configs), func(file config) bool {
+		return len(r.Servers) > 0 && len(file.Findings) == 0 && len(r.serversOf(file)) == 0
+	})
+	return r
+}
+
+// brief is a server by its name and status.
+func (s server) brief() server {
+	findings := []causes.Finding{}
+	for _, f := range s.Findings {
+		if f.Severity != causes.Info {
+			findings = append(findings, causes.Finding{Code: f.Code, Severity: f.Severity, Certainty: f.Certainty, Evidence: []string{}})
+		}
+	}
+	return server{Name: s.Name, Client: s.Client, Status: s.Status, Stage: s.Stage, Tools: s.Tools, Findings: findings, Brief: true,
+		Case: &evidence.Case{Config: s.Case.Config, Server: evidence.Server{Name: s.Name}}}
+}
+
+// unshown stands for the value of an inherited variable that has no bearing on a launch.
+const unshown = "[not-shown]"
+
+// keepPrivate drops what is no secret, but no business of a maintainer's either.
+func (s *server) keepPrivate() {
+	private := asSaved(s.Case)
+	eachCase(private, func(c *evidence.Case) {
+		narrowProblems(c.Server.Problems, false)
+		own := environ.Env{OS: c.OS, Vars: c.Server.Env}
+		for i, pair := range c.Launch.Env {
+			if name, value := environ.Split(pair); !own.Has(name) && !bearsOnLaunch(name) && !isMark(value) {
+				c.Launch.Env[i] = name + "=" + unshown
+			}
+		}
+		for i, variable := range c.Facts.Withheld {
+			needed := slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return strings.Contains(f.Message, " "+variable.Name) })
+			if variable.Value != "" && !needed && !bearsOnLaunch(variable.Name) {
+				c.Facts.Withheld[i].Value = unshown
+			}
+		}
+	})
+	d, ok := rejudge(private)
+	s.Case, s.Carried = private, !s.Brief && (s.Carried || !ok || !s.agrees(d))
+}
+
+// isMark reports whether a value is one mask, which says more than unshown does.
+func isMark(value string) bool {
+	return value == "[empty]" || value != "" && maskPattern().FindString(value) == value
+}
+
+// bearsOnLaunch reports whether a variable steers a shell, a runtime, a launcher or the network.
+func bearsOnLaunch(name string) bool {
+	name = strings.ToUpper(name)
+	const names = "PATH PATHEXT HOME USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT COMSPEC SHELL TERM TERM_PROGRAM TERM_PROGRAM_VERSION " +
+		"LANG TMPDIR TEMP TMP CI DEBUG PORT LOG_LEVEL VIRTUAL_ENV CONDA_PREFIX JAVA_HOME JAVA_TOOL_OPTIONS WSL_DISTRO_NAME " +
+		"PROCESSOR_ARCHITECTURE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
+	const prefixes = "NODE_ NPM_CONFIG_ NVM_ FNM_ VOLTA_ ASDF_ MISE_ PNPM_ BUN_ DENO_ PYTHON PYENV_ PIP_ UV_ DOCKER_ DOTNET_ " +
+		"LC_ LD_ DYLD_ SSL_CERT_ XDG_CACHE_ XDG_CONFIG_ XDG_DATA_ MCP_TIMEOUT"
+	return slices.Contains(strings.Fields(names), name) || strings.HasSuffix(name, "_PROXY") ||
+		slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// narrowProblems deals with a config that is all on one line, where the offending line holds the other servers too.
+// An entry has its own text in the report. For the file, the characters around the fault stay.
+func narrowProblems(problems []evidence.Problem, keepAround bool) {
+	const around = 60
+	for i := range problems {
+		problem := &problems[i]
+		runes := []rune(problem.Text)
+		if len(runes) <= 2*around+2 || problem.Line > 1 && len(runes) < maxShown {
+			continue
+		}
+		problem.Text = ""
+		if from := min(max(problem.Column-around, 0), len(runes)-2*around); keepAround {
+			problem.Text = "…" + string(runes[from:from+2*around]) + "…"
+		}
+	}
+}

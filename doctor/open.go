@@ -21,7 +21,13 @@ import (
 
 func (d *Doctor) describeMachine() clients.Machine {
 	return clients.Machine{Env: d.options.Env, Dir: d.options.Dir, DesktopPath: platform.DesktopPath(d.options.Env),
-		ReadFile: readConfig,
+		ReadFile: func(path string) ([]byte, error) {
+			// A config may name any file, and opening a pipe would block.
+			if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+				return nil, errors.New("it is not a regular file")
+			}
+			return readConfig(path)
+		},
 		Glob: func(pattern string) []string {
 			matches, _ := filepath.Glob(pattern)
 			return matches

@@ -159,8 +159,10 @@ func (p *process) close(ctx context.Context, seen *sighting) {
 	}
 	trace.Shutdown.IgnoredTerm = p.session.Close(grace)
 	trace.Shutdown.Took = evidence.Ms(time.Since(began))
-	for i, line := range trace.Stderr {
-		trace.Stderr[i] = platform.DecodeConsole([]byte(line))
+	for _, lines := range [][]string{trace.Stderr, trace.Stdout.Noise} {
+		for i, line := range lines {
+			lines[i] = platform.DecodeConsole([]byte(line))
+		}
 	}
 }
 

@@ -104,11 +104,14 @@ func (p *process) watch(ctx context.Context, stall time.Duration) evidence.Endin
 	if closed := time.Duration(p.closedAt.Load()); closed != 0 && running > closed+newlineWait || running > launcherWait && p.launcherStuck(ctx) {
 		return evidence.EndExplained
 	}
-	if p.activity.IdleFor.Duration() > time.Second {
+	if p.activity.IdleFor.Duration() >= firstStall {
 		sofar := *p.talk.subject
 		sofar.Trace = ask(p.talk, (*transcript.Transcript).Trace)
-		if sofar.Trace.Activity = &p.activity; causes.Explained(&sofar) {
+		sofar.Trace.Activity = &p.activity
+		if sign, explained := causes.Silence(&sofar); explained {
 			return evidence.EndExplained
+		} else if sign {
+			return ""
 		}
 	}
 	if p.stalled(stall) {

@@ -148,9 +148,9 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 	return nil
 }
 
-func (a *app) screen(w io.Writer, result report.Result, options checkOptions, fixCommand string) error {
+func (a *app) screen(w io.Writer, result report.Result, options checkOptions, fixCommand string, repaired ...string) error {
 	style := a.style(w)
-	style.Verbose, style.Reporting = options.verbose, options.report != ""
+	style.Verbose, style.Reporting, style.Repaired = options.verbose, options.report != "", repaired
 	return result.Screen(w, a.secrets, style, fixCommand)
 }
 

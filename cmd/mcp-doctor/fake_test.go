@@ -101,6 +101,12 @@ func (f *fakeProcess) atStart(name, value string) {
 			}
 			time.Sleep(2 * time.Second)
 		}
+	case "first-works":
+		if file, err := os.OpenFile(value, os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+			die(1, "used up")
+		} else {
+			file.Close()
+		}
 	case "pidfile":
 		if file, err := os.OpenFile(value, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
 			fmt.Fprintln(file, os.Getpid())

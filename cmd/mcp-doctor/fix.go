@@ -22,9 +22,9 @@ type repairRun struct {
 	out     io.Writer
 	// offered are the changes already shown, whatever became of them.
 	offered []string
-	// restart are the clients whose servers were repaired.
-	restart []string
-	trouble []error
+	// repaired are servers, and restart their clients.
+	repaired, restart []string
+	trouble           []error
 }
 
 // fix shows the diagnosis, repairs what it may, and returns the state after that.
@@ -59,7 +59,7 @@ func (a *app) fix(ctx context.Context, d *doctor.Doctor, checkup *doctor.Checkup
 	switch {
 	case len(r.restart) > 0:
 		a.say(r.out, "\nAfter the repair:\n")
-		r.trouble = append(r.trouble, a.screen(r.out, after, options, ""))
+		r.trouble = append(r.trouble, a.screen(r.out, after, options, "", r.repaired...))
 		a.say(r.out, "Quit %s completely and start it again. To reverse the repair, run: mcp-doctor undo", strings.Join(r.restart, " and "))
 	case len(r.offered) == 0:
 		a.say(r.out, "There is nothing that --fix can repair.")
@@ -102,7 +102,9 @@ func (r *repairRun) note(repair doctor.Repair, err error) {
 		r.say(r.out, "\n%s: %v", repair.Summary(), err)
 	case err != nil:
 		r.trouble = append(r.trouble, err)
-	case !slices.Contains(r.restart, client):
-		r.restart = append(r.restart, client)
+	default:
+		if r.repaired = append(r.repaired, repair.Server); !slices.Contains(r.restart, client) {
+			r.restart = append(r.restart, client)
+		}
 	}
 }

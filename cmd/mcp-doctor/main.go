@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,7 @@ func (a *app) execute(ctx context.Context) int {
 	cobra.MousetrapHelpText = "" // a desktop client may start the proxy
 	root := a.checkCommand()
 	root.AddCommand(a.undoCommand(), a.explainCommand(), a.demoCommand())
+	root.AddCommand(a.demoServerCommand(), a.manCommand())
 	root.SetArgs(append([]string{}, a.args...))
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -81,6 +83,7 @@ func (a *app) execute(ctx context.Context) int {
 
 // interruptible is cancelled by Ctrl-C, so that servers are shut down in good order rather than abandoned.
 func interruptible(command *cobra.Command) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed stderr must not end us either
 	return signal.NotifyContext(command.Context(), platform.EndSignals()...)
 }
 

@@ -31,6 +31,7 @@ func TestHealthyServers(t *testing.T) {
 		{name: "slow after reading", build: is(fake("delays=initialize:6s")), want: "ok ready"},
 		{name: "slow to list", build: is(fake("delays=tools/list:1500ms")), want: "ok ready"},
 		{name: "listens and speaks stdio", build: is(fake("listen=0", "sleep=3s")), want: "ok ready"},
+		{name: "sign-in link and slow", build: is(fake("stderr=For more, open https://example.com/authorize?client_id=7", "sleep=3s")), want: "ok ready"},
 		{name: "pages", build: is(fake("pages=tools/list:4")), want: "ok ready"},
 		{name: "oldest revision", build: is(fake(speaks("2024-11-05"))), want: "ok ready"},
 		{name: "revision with batches", build: is(fake(speaks("2025-03-26"), `writes=tools/list:[$reply]`+"\n")), want: "ok ready"},

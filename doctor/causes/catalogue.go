@@ -63,12 +63,12 @@ type detector func(*inquiry) *Finding
 func failures() []detector {
 	return []detector{
 		invalidEntry, flaky, unresolvedVariable, remoteFailure,
-		missingFolder, shimNotRun, wholeLine, offClientPath, notInstalled, notExecutable, carriageReturn, missingInterpreter,
+		missingFolder, shimNotRun, insideWSL, wholeLine, offClientPath, notInstalled, notExecutable, carriageReturn, missingInterpreter,
 		framesWritten, unreadableEncoding, fusedNoise, missingNewline, heldReply,
 		killedByProbe, refusedVersion, invalidHello, endlessPages,
 		dockerTerminal, dockerDown, dockerWithoutStdin,
 		staleLock, deadRegistry, unwritableCache, interferingProject, damagedCache, driftedDependency, unknownPackage,
-		takenPort, listensInstead, awaitsSignIn, framesExpected, nothingToRun,
+		takenPort, listensInstead, printsUsage, awaitsSignIn, framesExpected, nothingToRun,
 		relativePath, missingScript, unsuitableRuntime, encodingCrash,
 		terminalVariable, terminalPath, otherFolder, otherRuntime, leftPlaceholder, namedVariable, missingArgument,
 		oldRuntime, brokenPackage, missingModule,

@@ -41,6 +41,9 @@ var (
 		"--fix writes the client's own syntax, or the value if it is no secret. Otherwise write the value yourself.", user}
 )
 
+// tildeProblem is a fault only where mending it helps, since many servers expand a ~ themselves.
+const tildeProblem = "variable-tilde"
+
 func problemFinding(problem evidence.Problem) *Finding {
 	cause, _ := Lookup(problem.Code)
 	cause.Code = problem.Code
@@ -81,7 +84,7 @@ func unresolvedVariable(in *inquiry) *Finding {
 // leftUnexpanded is the likeliest cause of a failure that nothing else explains.
 func leftUnexpanded(in *inquiry) *Finding {
 	for _, problem := range in.Server.Problems {
-		if problem.Code == variableUnresolved.Code && in.mayDependOnSurroundings() {
+		if problem.Code == variableUnresolved.Code && problem.ID != tildeProblem && in.mayDependOnSurroundings() {
 			f := in.withStderr(problemFinding(problem).as(Error))
 			f.Certainty = suspected
 			return f
@@ -94,7 +97,7 @@ func leftUnexpanded(in *inquiry) *Finding {
 func (in *inquiry) remainingProblems(reported []Finding) []Finding {
 	var findings []Finding
 	for _, problem := range in.Server.Problems {
-		if slices.ContainsFunc(reported, func(f Finding) bool { return f.Message == problem.Message }) {
+		if problem.ID == tildeProblem || slices.ContainsFunc(reported, func(f Finding) bool { return f.Message == problem.Message }) {
 			continue
 		}
 		f := problemFinding(problem)

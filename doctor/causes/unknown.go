@@ -107,6 +107,9 @@ func silence(in *inquiry) *Finding {
 		case evidence.InputUnread:
 			state += ", and has not read the request"
 		}
+		if len(activity.Listening) > 0 {
+			state += fmt.Sprintf("; it listens on port %d", activity.Listening[0])
+		}
 		f.with("process", state)
 	}
 	return in.withOutput(f)

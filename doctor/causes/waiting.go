@@ -31,24 +31,27 @@ var (
 )
 
 const (
-	// listenWait is how long an idle listener gets to turn to stdin, since some servers open a dashboard first.
-	listenWait = 10 * time.Second
-	signInWait = 2 * time.Second
+	// signWait is how long a server that listens or asks for a sign-in may idle, since some do that and then
+	// turn to stdin. One that is known to wait for a timer gets sleepWait.
+	signWait  = 10 * time.Second
+	sleepWait = 30 * time.Second
 
 	signIn pattern = `(?i)https?://\S*(?:[?&](?:client_id|code_challenge|redirect_uri)=|/authorize\b|/oauth2?/auth|devicelogin|/login/device)|` +
 		`waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
 )
 
-// Explained reports whether what a silent server has done so far makes further waiting pointless.
-func Explained(c *evidence.Case) bool {
-	in, idle := newInquiry(c), c.Trace.Activity.IdleFor.Duration()
-	return idle >= listenWait && in.listensOnly() || idle >= signInWait && in.signInLine() != ""
+// Silence judges a server that has not answered yet. With a sign of why, it should be left undisturbed;
+// once that has lasted, it is explained and further waiting is pointless.
+func Silence(c *evidence.Case) (sign, explained bool) {
+	in, activity := newInquiry(c), c.Trace.Activity
+	sign = in.listensOnly() || in.signInLine() != ""
+	idle := activity.IdleFor.Duration()
+	return sign, sign && (idle >= sleepWait || idle >= signWait && !activity.Sleeping)
 }
 
 func (in *inquiry) listensOnly() bool {
 	activity := in.Trace.Activity
-	return activity != nil && len(activity.Listening) > 0 && activity.Input != evidence.InputRead && !activity.Sleeping &&
-		in.Trace.Stage == evidence.StageInitialize
+	return activity != nil && len(activity.Listening) > 0 && activity.Input != evidence.InputRead && in.Trace.Stage == evidence.StageInitialize
 }
 
 func (in *inquiry) signInLine() string {
@@ -91,7 +94,7 @@ func takenPort(in *inquiry) *Finding {
 }
 
 func listensInstead(in *inquiry) *Finding {
-	if !in.Trace.Silent() || !in.listensOnly() || in.signInLine() != "" {
+	if !in.Trace.Silent() || !in.listensOnly() || in.signInLine() != "" || in.Trace.Activity.State == evidence.Busy {
 		return nil
 	}
 	port := in.Trace.Activity.Listening[0]
@@ -101,7 +104,27 @@ func listensInstead(in *inquiry) *Finding {
 	return f
 }
 
-const stdioFlag pattern = `--transport[ =]stdio|--stdio\b`
+const stdioFlag pattern = `--transport[ =]stdio|--stdio\b|(?m:^\s+stdio\s)`
+
+// printsUsage is a server that ends with its usage, in which stdio is a mode to be asked for.
+func printsUsage(in *inquiry) *Finding {
+	if !in.diedAtStart() || in.mentionedStdioFlag() == nil {
+		return nil
+	}
+	f := notStdioServer.finding(suspected, "the server has to be told to use stdio")
+	if in.proven(f, guess(fixes.AddArguments(in.Case, in.mentionedStdioFlag()...))) {
+		return f
+	}
+	return nil
+}
+
+func (in *inquiry) mentionedStdioFlag() []string {
+	said := strings.Join(slices.Concat(in.Trace.Stdout.Noise, in.stderr), "\n")
+	if flag := stdioFlag.regexp().FindString(said); flag != "" {
+		return strings.Fields(flag)
+	}
+	return nil
+}
 
 // stdioFixes are the flags worth a try: the entry's own choice reversed, one that the server mentions, or the common ones.
 func (in *inquiry) stdioFixes() []fixes.Fix {
@@ -117,9 +140,8 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 			}
 		}
 	}
-	said := strings.Join(slices.Concat(in.Trace.Stdout.Noise, in.stderr), "\n")
-	if flag := stdioFlag.regexp().FindString(said); flag != "" {
-		return []fixes.Fix{guess(fixes.AddArguments(in.Case, strings.Fields(flag)...))}
+	if flag := in.mentionedStdioFlag(); flag != nil {
+		return []fixes.Fix{guess(fixes.AddArguments(in.Case, flag...))}
 	}
 	return []fixes.Fix{guess(fixes.AddArguments(in.Case, "--stdio")), guess(fixes.AddArguments(in.Case, "--transport", "stdio"))}
 }

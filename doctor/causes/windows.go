@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 )
 
 var windowsShim = Cause{"windows-shim",
-	"On Windows npx and many other commands are batch files, which only cmd.exe can run. The client starts them without it, cmd.exe cuts their path at a space, or /c was saved as C:/.",
+	"On Windows npx and many other commands are batch files, which only cmd.exe can run. The client starts them without it, cmd.exe cuts their path at a space, or /c was saved as C:/. It is also given when wsl.exe cannot start its Linux system.",
 	"The command is started in the way that this client starts it. It is confirmed by a launch with the fix.",
 	"--fix puts cmd /c in front, restores /c, or runs npx through node.exe, which needs no cmd.exe.", user}
 
 // cmd.exe's message is translated, but always quotes the part of the path before the space.
-const cutAtSpace pattern = `^['"]?([A-Za-z]:\\[^'" ]*)['"] `
+const cutAtSpace pattern = `['"]([A-Za-z]:\\[^'" ]*)['"] `
 
 func shimNotRun(in *inquiry) *Finding {
 	command := in.Facts.Command
@@ -59,4 +60,52 @@ func shimNotRun(in *inquiry) *Finding {
 	}
 	in.provenByAny(f.help(`make the command "cmd", with "/c" and the program's name as its first arguments`), candidates...)
 	return f
+}
+
+// wsl.exe reports its own failures on stdout, with a code that is the same in every language.
+const wslError pattern = `Wsl/\S+|WSL_E_\w+`
+
+// insideWSL covers what differs when wsl.exe is the command: it reads no shell profile and passes on no variables.
+func insideWSL(in *inquiry) *Finding {
+	argv := in.Server.Argv
+	if in.OS != "windows" || len(argv) == 0 || launchers.Program(argv[0]) != "wsl" || !in.diedAtStart() {
+		return nil
+	}
+	said := slices.Concat(in.Trace.Stdout.Noise, []string{strings.ReplaceAll(in.Trace.Stdout.Unended, "\x00", "")}, in.stderr)
+	if line, _ := wslError.find(said); line != "" || uint32(in.Trace.Exit.Code) == 0xffffffff {
+		return in.withOutput(windowsShim.finding(observed, "wsl.exe could not start its Linux system")).
+			help("check that it is installed, and its name after -d, with: wsl --list --verbose")
+	}
+	at := 1
+	for at < len(argv) && strings.HasPrefix(argv[at], "-") && argv[at] != "--" && argv[at] != "-e" && argv[at] != "--exec" {
+		at += 2 // -d, -u and --cd each take a value
+	}
+	if at < len(argv) && in.Trace.Exit.Code == 127 {
+		inner := argv[at:]
+		if strings.HasPrefix(inner[0], "-") {
+			inner = inner[1:]
+		}
+		f := in.withStderr(commandNotOnClientPath.finding(suspected, "inside WSL the command is not on PATH, because wsl.exe reads no shell profile")).
+			help("write the command's full Linux path, which `which` shows in a WSL terminal")
+		through := func(flags, kind string) fixes.Fix {
+			fix := fixes.Fix{ID: "wsl:" + flags, Title: "start it through " + kind + " bash inside WSL", Guess: true}
+			fix.Edit.Argv = slices.Concat(argv[:at], []string{"-e", "bash", flags, `exec "$@"`, "bash"}, inner)
+			return fix
+		}
+		in.provenByAny(f, through("-lc", "a login"), through("-ic", "an interactive")) // nvm loads only in the second
+		return f
+	}
+	var names []string
+	for _, pair := range in.Server.Env {
+		name, _ := environ.Split(pair)
+		names = append(names, name)
+	}
+	if len(names) == 0 || slices.Contains(names, "WSLENV") {
+		return nil
+	}
+	f := in.withStderr(envMissing.finding(suspected, "wsl.exe passes on only the variables that WSLENV names"))
+	if in.proven(f, guess(fixes.SetVariable("WSLENV", strings.Join(names, ":")))) {
+		return f
+	}
+	return nil
 }

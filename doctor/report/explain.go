@@ -36,7 +36,7 @@ func CauseList() string {
 func CausePage() string {
 	var text strings.Builder
 	text.WriteString("# Causes\n\nEvery finding has one of these codes. `mcp-doctor explain CODE` prints the same text.\n" +
-		"This page is generated from the catalogue in `doctor/causes` by `go test ./doctor/report -update`.\n")
+		"This page is generated from the catalogue in `doctor/causes` by `MCP_DOCTOR_UPDATE=1 go test ./doctor/report`.\n")
 	escape := strings.NewReplacer("<", "&lt;", ">", "&gt;", "_", `\_`, "~", `\~`)
 	for _, area := range causes.Catalogue() {
 		fmt.Fprintf(&text, "\n## %s\n", area.Name)

@@ -82,6 +82,9 @@ func (p *page) server(s server, width int) {
 	default:
 		p.line(2, "%s %s  %s", p.mark(bad), name, summary)
 	}
+	if slices.Contains(p.Repaired, s.Name) && !p.Verbose {
+		p.row(6, "tools", shorten(inert(strings.Join(s.Case.Trace.Tools.Names, ", ")), 2*maxShown))
+	}
 	for _, f := range s.Findings {
 		if f.Severity != causes.Info || p.Verbose {
 			p.blank()

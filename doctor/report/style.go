@@ -17,6 +17,8 @@ type Style struct {
 	Verbose bool
 	// Home is shortened to ~ in headings.
 	Home string
+	// Repaired names the servers whose tools are listed, as proof that they work now.
+	Repaired []string
 	// Saved means that the result was read from a file, so commands for this machine make no sense.
 	Saved bool
 	// Reporting means that a report is being written, so there is no need to suggest one.

@@ -240,7 +240,7 @@ func (t *Transcript) ToolsChanged() bool { return t.changed }
 // Trace sums up the conversation so far.
 func (t *Transcript) Trace() evidence.Trace {
 	trace := t.trace
-	trace.Timeline = slices.Clone(trace.Timeline)
+	trace.Timeline, trace.Stdout.Noise = slices.Clone(trace.Timeline), slices.Clone(trace.Stdout.Noise)
 	trace.Stderr, trace.StderrBytes = t.stderr.lines(), t.stderr.total
 	trace.Stdout.Unended = clip(string(t.stdout.line), maxKept)
 	return trace

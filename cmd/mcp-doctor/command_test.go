@@ -1,0 +1,257 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+)
+
+const desktop = "claude-desktop"
+
+// install puts the fake server at a path under another name.
+func (l *lab) install(name string) string {
+	path := exe(l.path(name))
+	l.must(os.MkdirAll(filepath.Dir(path), 0o755))
+	if os.Link(serverPath, path) != nil {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+		l.must(copySelf(path))
+	}
+	return path
+}
+
+// script is a server whose command is a file with this content.
+func script(content string) func(*lab) entry {
+	return func(l *lab) entry {
+		l.unixOnly()
+		return commandEntry(l.write("start", content))
+	}
+}
+
+func TestCommandFaults(t *testing.T) {
+	checkFaults(t, []fault{
+		{name: "not installed", build: is(commandEntry("deno", "run", "x.ts")), want: "failed spawn command-not-found", mentions: []string{"install Deno"}},
+		{name: "no such path", build: func(l *lab) entry { return commandEntry(l.path("gone/atlas")) }, want: "failed spawn command-not-found"},
+		{name: "terminal's PATH, generic client", want: "ok ready", build: func(l *lab) entry { l.install("~/.local/bin/atlas"); return commandEntry("atlas") }},
+		{name: "terminal's PATH, desktop client", client: desktop, fixed: true, want: "failed spawn command-not-on-client-path", certainty: "confirmed",
+			build: func(l *lab) entry { l.install("~/.local/bin/atlas"); return commandEntry("atlas") }},
+		{name: "version manager's folder", fixed: true, want: "failed spawn command-not-on-client-path", mentions: []string{"v22.3.0"}, build: func(l *lab) entry {
+			l.unixOnly()
+			l.install("~/.nvm/versions/node/v9.11.0/bin/atlas")
+			l.install("~/.nvm/versions/node/v22.3.0/bin/atlas")
+			return commandEntry("atlas")
+		}},
+		{name: "fnm's link for one shell", client: desktop, fixed: true, want: "failed spawn command-not-on-client-path",
+			mentions: []string{"full path /", "node-versions"}, build: func(l *lab) entry {
+				l.unixOnly()
+				installed := filepath.Dir(l.install("~/fnm/node-versions/v22.3.0/installation/bin/atlas"))
+				l.write("~/fnm_multishells/.keep", "")
+				l.must(os.Symlink(installed, l.path("~/fnm_multishells/77")))
+				l.setenv("PATH=" + l.path("~/fnm_multishells/77") + ":/usr/bin:/bin")
+				return commandEntry("atlas")
+			}},
+		{name: "launcher and its interpreter", client: desktop, fixed: true, want: "failed spawn command-not-on-client-path", mentions: []string{"first on the server's PATH"},
+			build: func(l *lab) entry {
+				l.unixOnly()
+				l.install("~/.local/bin/atlas-vm")
+				l.write("~/.local/bin/atlas", "#!/usr/bin/env atlas-vm\n")
+				return commandEntry("atlas")
+			}},
+		{name: "inside sh -c", client: desktop, fixed: true, want: "failed initialize command-not-on-client-path", build: func(l *lab) entry {
+			l.unixOnly()
+			l.install("~/.local/bin/atlas")
+			return commandEntry("sh", "-c", "cd / && exec atlas 'two words'")
+		}},
+		{name: "a program that the server runs", client: desktop, fixed: true, want: "failed initialize command-not-on-client-path", build: func(l *lab) entry {
+			l.install("~/.local/bin/gdal")
+			return fake("needs-program=gdal")
+		}},
+		{name: "interpreter off the PATH", client: desktop, fixed: true, want: "failed initialize interpreter-missing", mentions: []string{"atlas-vm"}, build: func(l *lab) entry {
+			l.install("~/.local/bin/atlas-vm")
+			return script("#!/usr/bin/env -S atlas-vm --fast\n")(l)
+		}},
+		{name: "interpreter where PATH is appended", client: "vscode", file: "~/.copilot/mcp-config.json", fixed: true, want: "failed initialize interpreter-missing", build: func(l *lab) entry {
+			l.install("~/.volta/bin/atlas-vm")
+			return script("#!/usr/bin/env atlas-vm\n")(l)
+		}},
+		{name: "interpreter gone", build: script("#!/opt/gone/bin/python\n"), want: "failed spawn interpreter-missing", mentions: []string{"/opt/gone"}},
+		{name: "whole line", fixed: true, build: is(commandEntry(`"` + serverPath + `" "stderr=two words"`)), want: "failed spawn command-has-arguments"},
+		{name: "whole line with a space in the path", fixed: true, want: "failed spawn command-has-arguments",
+			build: func(l *lab) entry { return commandEntry(l.install("My Tools/atlas")+" --fast", "--more") }},
+		{name: "space in the path", want: "ok ready", build: func(l *lab) entry { return commandEntry(l.install("My Tools/atlas")) }},
+		{name: "stray space", fixed: true, build: is(commandEntry(" " + serverPath)), want: "failed spawn command-has-arguments", mentions: []string{"stray"}},
+		{name: "three faults in a row", client: desktop, fixed: true, want: "failed spawn command-has-arguments command-not-on-client-path wrong-cwd", build: func(l *lab) entry {
+			l.install("~/.local/bin/atlas")
+			l.write("maps.db", "")
+			return commandEntry("atlas needs-file=maps.db")
+		}},
+		{name: "a fault with no cure behind one with", want: "failed spawn command-has-arguments crashed", build: is(commandEntry(`"` + serverPath + `" exit=9`))},
+		{name: "no permission", fixed: true, want: "failed spawn command-not-executable", build: func(l *lab) entry {
+			server := script("#!/bin/sh\nexec " + serverPath + "\n")(l)
+			l.must(os.Chmod(server.Command, 0o644))
+			return server
+		}},
+		{name: "a folder", want: "failed spawn command-not-executable", build: func(l *lab) entry { l.unixOnly(); return commandEntry(l.work) }},
+		{name: "shell script without #!", want: "ok ready", build: func(l *lab) entry {
+			server := script("exec " + serverPath + "\n")(l)
+			l.must(os.Chmod(server.Command, 0o755))
+			return server
+		}},
+		{name: "CRLF shell script", build: script("#!/bin/sh\r\nexec atlas\r\n"), want: "failed spawn script-crlf"},
+		{name: "CRLF through env", fixed: true, want: "failed initialize script-crlf", build: func(l *lab) entry {
+			l.install("~/.local/bin/atlas-vm")
+			return script("#!/usr/bin/env atlas-vm\r\n")(l)
+		}},
+		{name: "CRLF below the first line", build: script("#!/bin/sh\nexec " + serverPath + " x\r\n"), want: "ok ready"},
+		{name: "folder gone", want: "failed spawn cwd-missing", build: func(l *lab) entry { return entry{Command: serverPath, Cwd: l.path("gone")} }},
+		{name: "folder gone, but ignored", client: desktop, want: "ok ready", build: func(l *lab) entry { return entry{Command: serverPath, Cwd: l.path("gone")} }},
+	})
+}
+
+func node(first string, args ...string) func(*lab) entry {
+	return func(l *lab) entry {
+		l.need("node")
+		return commandEntry(append([]string{"node", l.write("app/atlas.js", nodeServer(first))}, args...)...)
+	}
+}
+
+// oldRuntime puts a runtime first on the entry's PATH that has this version and fails on everything.
+func (l *lab) oldRuntime(name, version string, server entry) entry {
+	l.unixOnly()
+	old := l.write("~/old/"+name, "#!/bin/sh\n[ \"$1\" = --version ] && exec echo "+version+"\necho 'Fehler in Zeile 3' >&2; exit 1\n")
+	server.Env = map[string]string{"PATH": filepath.Dir(old) + ":/usr/bin:/bin"}
+	return server
+}
+
+func (l *lab) holdPort() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	l.must(err)
+	l.Cleanup(func() { listener.Close() })
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func TestStartUpFaults(t *testing.T) {
+	checkFaults(t, []fault{
+		{name: "script missing", want: "failed initialize script-not-found", build: func(l *lab) entry { l.need("node"); return commandEntry("node", l.path("dist/index.js")) }},
+		{name: "example path", want: "failed initialize script-not-found", mentions: []string{"example"},
+			build: func(l *lab) entry { l.need("node"); return commandEntry("node", "/path/to/server.js") }},
+		{name: "no script at all", flags: short, want: "failed initialize script-not-found", build: func(l *lab) entry { l.need("node"); return commandEntry("node") }},
+		{name: "folder argument missing", want: "failed initialize script-not-found", build: func(l *lab) entry {
+			return fake(l.path("gone"), "stderr=cannot open "+l.path("gone"), "exit=1")
+		}},
+		{name: "missing path that is not needed", want: "ok ready", build: func(l *lab) entry { return fake(l.path("log.txt")) }},
+		{name: "relative script", client: desktop, fixed: true, want: "failed initialize wrong-cwd", certainty: "confirmed", build: func(l *lab) entry {
+			l.unixOnly()
+			node("")(l)
+			return commandEntry("node", "app/atlas.js")
+		}},
+		{name: "tilde that the server expands", want: "ok ready", build: is(fake("~/maps"))},
+		{name: "tilde", fixed: true, want: "failed initialize variable-unresolved", mentions: []string{"~"}, build: func(l *lab) entry {
+			node("")(l)
+			return commandEntry("node", "~/project/app/atlas.js")
+		}},
+		{name: "reads from its own folder", fixed: true, want: "failed initialize wrong-cwd", build: func(l *lab) entry {
+			l.write("app/maps.db", "")
+			return node(`require("fs").readFileSync("maps.db");`)(l)
+		}},
+		{name: "node module", build: node(`require("@geo/tiles");`), want: "failed initialize module-missing", mentions: []string{"@geo/tiles"}},
+		{name: "optional node module", build: node(`try { require("tiles"); } catch (e) { console.error(e); }`), want: "ok ready"},
+		{name: "python module", build: python(pythonServer("import shapely_x", true)), want: "failed initialize module-missing", mentions: []string{"shapely_x"}},
+		{name: "module in the project's venv", fixed: true, want: "failed initialize module-missing", certainty: "confirmed", build: func(l *lab) entry {
+			server := python(pythonServer("import shapely_x", true))(l)
+			l.write("extra/shapely_x.py", "")
+			l.write(".venv/pyvenv.cfg", "")
+			l.write(".venv/bin/python3", "#!/bin/sh\nPYTHONPATH="+l.path("extra")+" exec python3 \"$@\"\n")
+			return server
+		}},
+		{name: "engines unmet", fixed: true, want: "failed initialize runtime-version", certainty: "confirmed", mentions: []string{"12.22.1", "^18 || >=20"}, build: func(l *lab) entry {
+			l.write("app/package.json", `{"engines": {"node": "^18 || >=20"}}`)
+			return l.oldRuntime("node", "v12.22.1", node("")(l))
+		}},
+		{name: "engines unmet, but it works", want: "ok ready", build: func(l *lab) entry {
+			l.write("app/package.json", `{"engines": {"node": ">=99"}}`)
+			return node("")(l)
+		}},
+		{name: "nothing suitable installed", want: "failed initialize runtime-version", certainty: "suspected", build: func(l *lab) entry {
+			l.write("app/package.json", `{"engines": {"node": ">=99"}}`)
+			return node("[].notYet();")(l)
+		}},
+		{name: "requires-python unmet", fixed: true, want: "failed initialize runtime-version", mentions: []string{"3.6.9"}, build: func(l *lab) entry {
+			l.write("pyproject.toml", "[project]\nrequires-python = \"~=3.8\"\n")
+			return l.oldRuntime("python3", "Python 3.6.9", python(pythonServer("", true))(l))
+		}},
+		{name: "old runtime, nothing declared", fixed: true, want: "failed initialize runtime-version",
+			build: func(l *lab) entry { return l.oldRuntime("node", "v10.0.0", node("")(l)) }},
+		{name: "two withheld secrets", client: desktop, want: "failed initialize env-missing", certainty: "confirmed", mentions: []string{"MAP_TOKEN and ATLAS_KEY"},
+			build: func(l *lab) entry {
+				for i := range 60 {
+					l.setenv(fmt.Sprintf("%c_OTHER_%d=x", 'A'+i%26, i))
+				}
+				l.setenv("ATLAS_KEY=abcdefgh12345678", "MAP_TOKEN=ijklmnop12345678")
+				return fake("needs-env=ATLAS_KEY", "needs-env=MAP_TOKEN")
+			}},
+		{name: "harmless withheld variable", client: desktop, fixed: true, want: "failed initialize env-missing", mentions: []string{"JAVA_HOME"},
+			build: func(l *lab) entry { l.setenv("JAVA_HOME="+l.work, "OTHER=x"); return fake("needs-env=JAVA_HOME") }},
+		{name: "proxy with a password", client: desktop, want: "failed initialize env-missing",
+			build: func(l *lab) entry {
+				l.setenv("ALL_PROXY=http://sam:" + "hunter2x@127.0.0.1:1")
+				return fake("needs-env=ALL_PROXY")
+			}},
+		{name: "variable set nowhere", build: python(pythonServer(`os.environ["ATLAS_KEY"]`, true)), want: "failed initialize env-missing",
+			certainty: "suspected", mentions: []string{"ATLAS_KEY"}},
+		{name: "error about a variable that is set", want: "failed initialize crashed",
+			build: is(entry{Command: serverPath, Args: []string{"stderr=ATLAS_LEVEL must be a number", "exit=1"}, Env: map[string]string{"ATLAS_LEVEL": "high"}})},
+		{name: "placeholder, fails", want: "failed initialize env-missing", mentions: []string{"ATLAS_KEY", "example"},
+			build: is(entry{Command: serverPath, Args: []string{"stderr=401", "exit=1"}, Env: map[string]string{"ATLAS_KEY": "YOUR_API_KEY"}})},
+		{name: "placeholder, starts", want: "warning ready env-missing", build: is(fake("--token", "<your-token>"))},
+		{name: "port taken", want: "failed initialize port-in-use", mentions: []string{"pid " + strconv.Itoa(os.Getpid())},
+			build: func(l *lab) entry { l.linuxOnly(); return fake("listen=" + l.holdPort()) }},
+		{name: "port taken, node", want: "failed initialize port-in-use", build: func(l *lab) entry {
+			return node(`require("net").createServer().listen(` + l.holdPort() + `, "127.0.0.1"); return;`)(l)
+		}},
+		{name: "HTTP mode", build: is(fake("listen=0", "sleep=1h")), want: "failed initialize not-stdio-server", certainty: "suspected"},
+		{name: "HTTP mode without its flag", fixed: true, want: "failed initialize not-stdio-server", certainty: "confirmed",
+			build: node(`if (!process.argv.includes("--stdio")) return require("net").createServer().listen(0, "127.0.0.1");`)},
+		{name: "usage that names a stdio command", fixed: true, want: "failed initialize not-stdio-server",
+			build: node(`if (process.argv[2] !== "stdio") return console.log("Commands:\n  stdio  serve on stdio\n  http   serve on a port");`)},
+		{name: "slower than the client", client: "cline", fixed: true, want: "failed initialize slow-start", certainty: "confirmed",
+			build: is(entry{Command: serverPath, Args: []string{"sleep=1500ms"}, Timeout: 1})},
+		{name: "slow only at first", client: "cline", want: "warning ready slow-start", mentions: []string{"first launch", "the next took"},
+			build: func(l *lab) entry {
+				return entry{Command: serverPath, Args: []string{"first-sleeps=" + l.path("ran")}, Timeout: 2}
+			}},
+	})
+}
+
+// docker stands in for the docker client's handling of its options. No engine is needed.
+func docker(first string, args ...string) func(*lab) entry {
+	return func(l *lab) entry {
+		l.unixOnly()
+		l.write("~/.local/bin/docker", "#!/bin/sh\n"+first+`
+case " $* " in *" -d "*|*" -id "*) echo 4f1c; exit 0;; *" -t "*|*" -it "*|*" --tty "*) echo 'stdin ist kein Terminal' >&2; exit 1;; esac
+case " $* " in *" -i "*|*" --interactive "*) exec `+serverPath+`;; esac
+`)
+		return entry{Command: "docker", Args: append([]string{"run"}, args...), Env: map[string]string{"MAP_AREA": "north"}}
+	}
+}
+
+func TestDockerFaults(t *testing.T) {
+	checkFaults(t, []fault{
+		{name: "healthy", build: docker("", "--interactive", "--rm", "-e", "A=-t", "atlas", "-x"), want: "ok ready"},
+		{name: "no -i", fixed: true, build: docker("", "--rm", "atlas"), want: "failed initialize docker-no-stdin", certainty: "confirmed"},
+		{name: "detached", fixed: true, build: docker("", "-id", "atlas"), want: "failed initialize docker-no-stdin"},
+		{name: "-it", fixed: true, build: docker("", "-it", "atlas"), want: "failed initialize docker-tty"},
+		{name: "--tty alone", fixed: true, build: docker("", "--tty", "atlas"), want: "failed initialize docker-tty"},
+		{name: "engine down", want: "failed initialize docker-unavailable",
+			build: docker("echo 'failed to connect to the docker API at unix:///run/x' >&2; exit 1", "-it", "atlas")},
+		{name: "docker's own status", build: docker("echo 'ungültige Option' >&2; exit 125", "-i", "atlas"), want: "failed initialize docker-unavailable"},
+		{name: "no such image", build: docker("echo 'docker: pull access denied for atlas' >&2; exit 125", "-i", "atlas"), want: "failed initialize package-not-found"},
+		{name: "the container crashes", build: docker("echo 'no maps' >&2; exit 1", "-i", "atlas"), want: "failed initialize crashed"},
+		{name: "variable not passed in", fixed: true, want: "failed initialize env-missing",
+			build: docker(`case " $* " in *" -e MAP_AREA "*) ;; *) echo 'MAP_AREA is required' >&2; exit 1;; esac`, "-i", "atlas")},
+	})
+}

@@ -2,7 +2,10 @@
 // written, so what was proven is what gets applied.
 package fixes
 
-import "mcp-doctor/internal/clients"
+import (
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/evidence"
+)
 
 // Fix is one remedy, or a trial that only tells causes apart.
 type Fix struct {
@@ -40,6 +43,9 @@ type Variation struct {
 	SkipProbe bool
 	// Paced pauses after notifications/initialized.
 	Paced bool
+	// Transport and NoProxy are for a remote server.
+	Transport evidence.Transport
+	NoProxy   bool
 }
 
 // Applicable reports whether --fix can carry the remedy out.

@@ -85,6 +85,8 @@ type fields struct {
 	typeRequired bool
 	// triesBoth clients fall back from Streamable HTTP to SSE.
 	triesBoth bool
+	// typeBinds clients do so only for an entry without a type.
+	typeBinds bool
 	// unchecked are the types and URL schemes that the client has and we have not.
 	unchecked []string
 	// looseTypes clients are not known to refuse a type that they do not document.

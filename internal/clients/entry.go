@@ -28,6 +28,7 @@ type reader struct {
 	headersPath                                  document.Path
 	// envIgnored and headersIgnored mean that the client does not know the key that they are under.
 	envIgnored, headersIgnored bool
+	fallsBack                  bool
 
 	// spared means that a fault in this entry costs the file nothing, whatever the client does otherwise.
 	spared bool

@@ -18,6 +18,7 @@ func gemini() *Client {
 	f.url, f.bareURL, f.limitUnit = []string{"url", "httpUrl"}, evidence.HTTP, time.Millisecond
 	f.looseTypes, f.scalars, f.textOnlyEnv, f.nullUnsets = true, converted, true, true
 	f.triesBoth = true
+	f.typeBinds = true
 	return &Client{
 		Rules: evidence.Rules{
 			Client: "gemini", Title: "Gemini CLI", ClientName: "gemini-cli-mcp-client",

@@ -12,6 +12,7 @@ func generic() *Client {
 	f.bareURL, f.looseTypes, f.lineInURL, f.envFile, f.nullUnsets = evidence.HTTP, true, true, true, true
 	f.scalars, f.nested = converted, "transport"
 	f.triesBoth, f.eitherToggle = true, true
+	f.typeBinds = true
 	f.unchecked = []string{"ws", "wss", "websocket", "unix", "pipe"}
 	return &Client{
 		Rules: evidence.Rules{

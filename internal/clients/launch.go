@@ -35,7 +35,7 @@ func (r *reader) model() {
 	if !slices.Equal(mendedArgv, server.Argv) {
 		mends = append(mends, func(s *splicer) { r.setWords(s, slices.Concat(server.Proxy, mendedArgv), false) })
 	}
-	r.launch = evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: argv, Spawn: client.spawn, Dir: r.folder()}
+	r.launch = evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: argv, Spawn: client.spawn, Dir: r.folder(), FallsBack: r.fallsBack}
 	r.launch.Env = r.environment(pairs(inEnv, server.Env, r.envIgnored, r.envKey)).Vars
 	if client.HonoursCwd && server.Transport == evidence.Stdio {
 		cwd := r.machine.within(r.launch.Dir, field(inCwd, "cwd", server.Cwd, "cwd"))

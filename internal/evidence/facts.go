@@ -33,7 +33,8 @@ type Facts struct {
 	// Leftovers are copies of this server whose parent has gone.
 	Leftovers []Process `json:"leftovers,omitempty"`
 	// LogError is the last error in the client's own log for this server.
-	LogError string `json:"logError,omitempty"`
+	LogError string   `json:"logError,omitempty"`
+	Bridged  *Bridged `json:"bridged,omitempty"`
 }
 
 // Resolution is a command looked up as the client would.

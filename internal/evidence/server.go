@@ -72,6 +72,8 @@ type Launch struct {
 	Transport Transport `json:"transport"`
 	URL       string    `json:"url,omitempty"`
 	Headers   []string  `json:"headers,omitempty" redact:"env"`
+	// FallsBack means that the client tries Streamable HTTP and then HTTP+SSE, whatever Transport says.
+	FallsBack bool `json:"fallsBack,omitempty"`
 }
 
 // Source says how a launch is known.

@@ -20,6 +20,8 @@ type script struct {
 	pinned                bool
 	roots, modern, probes bool
 	contentLength, paced  bool
+	// transport is set once converseByURL has chosen one.
+	transport evidence.Transport
 }
 
 // link carries a dialogue to a server, and reports what comes back through dialogue.record.
@@ -61,6 +63,9 @@ type dialogue struct {
 
 // converse launches or connects once, plays the client, and leaves nothing running.
 func (d *Doctor) converse(ctx context.Context, c *evidence.Case, s script, l look) sighting {
+	if c.Launch.Transport != evidence.Stdio && s.transport == "" {
+		return d.converseByURL(ctx, c, s, l)
+	}
 	talk := &dialogue{script: s, subject: c, release: d.options.Version, log: transcript.New(), changed: make(chan struct{}, 1),
 		progress: func(state string) {
 			if l.first {

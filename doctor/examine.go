@@ -53,6 +53,9 @@ func (d *Doctor) examine(ctx context.Context, p *patient, l look) *evidence.Case
 	}
 	c.Facts = d.prober.Facts(c.Server, c.Launch, c.Trace, configDir, depth)
 	c.Facts.Registry, c.Facts.LogError = seen.registry, p.logError
+	if l.first && !ready && ctx.Err() == nil {
+		c.Facts.Bridged = d.behindBridge(ctx, c, p.script())
+	}
 	if c.Facts.Cache != nil {
 		c.Facts.Cache.StaleLock = seen.staleLock
 	}

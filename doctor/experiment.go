@@ -79,6 +79,9 @@ func (d *Doctor) experiment(ctx context.Context, p *patient, trial causes.Trial,
 
 // trialWait keeps guesses about a silent server from costing the whole timeout each. 0 is the whole timeout.
 func trialWait(trace evidence.Trace, trial causes.Trial) time.Duration {
+	if trace.HTTP != nil && trace.HTTP.Status != 0 && trial.Guess {
+		return guessWait // the host is up, so a guess that is right is answered soon
+	}
 	activity := trace.Activity
 	if !trace.Silent() || !trial.Guess || trial.Vary.FreshCache || activity == nil || activity.State == evidence.Installing {
 		return 0

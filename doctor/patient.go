@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,7 +66,10 @@ func (p *patient) launch() evidence.Launch {
 	if p.vary.Dir != "" {
 		launch.Dir = p.vary.Dir
 	}
-	launch.Env = env.Vars
+	if p.vary.NoProxy {
+		env = env.With("NO_PROXY=*", "no_proxy=*")
+	}
+	launch.Env, launch.Transport = env.Vars, cmp.Or(p.vary.Transport, launch.Transport)
 	if p.cache != "" {
 		launch = withCache(launch, p.cache)
 	}

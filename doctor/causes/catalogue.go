@@ -68,7 +68,7 @@ func failures() []detector {
 		killedByProbe, refusedVersion, invalidHello, endlessPages,
 		dockerTerminal, dockerDown, dockerWithoutStdin,
 		staleLock, deadRegistry, unwritableCache, interferingProject, damagedCache, driftedDependency, unknownPackage,
-		takenPort, listensInstead, printsUsage, awaitsSignIn, framesExpected, nothingToRun,
+		bridgedServer, takenPort, listensInstead, printsUsage, awaitsSignIn, framesExpected, nothingToRun,
 		relativePath, missingScript, unsuitableRuntime, encodingCrash,
 		terminalVariable, terminalPath, otherFolder, otherRuntime, leftPlaceholder, namedVariable, missingArgument,
 		oldRuntime, brokenPackage, missingModule,

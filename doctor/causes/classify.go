@@ -118,6 +118,9 @@ func Classify(c *evidence.Case) Diagnosis {
 			d.Stage = evidence.StageToolsList
 		}
 	}
+	if d.Status == Failed && findings[0].Code == httpUnreachable.Code && c.Trace.HTTP != nil && c.Trace.Hello == nil {
+		d.Stage = evidence.StageConnect // whatever took the connection was not the server
+	}
 	d.follow(c)
 	return d
 }
@@ -182,6 +185,8 @@ func Summarise(c *evidence.Case, against string) evidence.Outcome {
 func Progressed(before, after *evidence.Case, trial Trial) bool {
 	old, changed := newInquiry(before), newInquiry(after)
 	switch {
+	case before.Trace.HTTP != nil && before.Trace.Hello == nil && after.Trace.Hello == nil && before.Trace.Stage != evidence.StageConnect:
+		return foundServer(after.Trace) && !foundServer(before.Trace)
 	case after.Trace.Stage != before.Trace.Stage:
 		return after.Trace.Stage.After(before.Trace.Stage)
 	case before.Trace.End == evidence.EndReady:

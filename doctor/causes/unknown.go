@@ -33,6 +33,8 @@ func (in *inquiry) ending() string {
 	switch trace := in.Trace; {
 	case trace.Exit != nil:
 		return fmt.Sprintf("ended with %s after %s", trace.Exit, trace.Took)
+	case trace.HTTP != nil:
+		return in.call(in.Launch, trace).ending()
 	case trace.Error != nil:
 		return "answered with an error: " + trace.Error.Message
 	}

@@ -61,8 +61,7 @@ func launchFacts(c *evidence.Case) (found facts) {
 	launch := c.Launch
 	found.add("launch", "%s", joinSome([]string{string(launch.Source), launch.Origin}, " in "))
 	if launch.Transport != evidence.Stdio {
-		found.add("url", "%s (%s)", launch.URL, launch.Transport)
-		return found
+		return httpFacts(launch, c.Trace)
 	}
 	found.add("command", "%s", launchers.Quote(c.OS, launch.Argv...))
 	found.add("folder", "%s", launch.Dir)
@@ -90,6 +89,9 @@ func launchFacts(c *evidence.Case) (found facts) {
 	}
 	found.add("stdio", "%s", describeStdio(c))
 	found.add("cache", "%s", describeCache(c))
+	if behind := c.Facts.Bridged; behind != nil {
+		found = append(found, httpFacts(behind.Launch, behind.Trace)...)
+	}
 	return found
 }
 

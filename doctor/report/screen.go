@@ -107,7 +107,9 @@ func (p *page) stages(s server) string {
 	var parts []string
 	for _, stage := range stages {
 		m := unreached
-		if stage == s.Stage {
+		if stage == s.Stage && causes.AwaitsSignIn(s.Findings) {
+			m = doubtful
+		} else if stage == s.Stage {
 			m = bad
 		} else if s.Stage.After(stage) {
 			m = good
@@ -153,9 +155,11 @@ func (p *page) row(indent int, label, text string) {
 func (r Result) conclusion(style Style, fixCommand string) string {
 	statuses := map[causes.Status]int{}
 	var all []causes.Finding
-	unmended := false
+	unmended, locked := false, 0
 	for _, s := range r.Servers {
-		statuses[s.Status]++
+		if statuses[s.Status]++; causes.AwaitsSignIn(s.Findings) {
+			locked++
+		}
 		all = append(all, s.Findings...)
 		unmended = unmended || s.Status == causes.Failed && s.Findings[0].Fix == ""
 	}
@@ -182,6 +186,10 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 	case failed > 1:
 		sentences = append(sentences, fmt.Sprintf("%d of %d servers fail.", failed, checked))
 	case badFiles > 0:
+	case locked > 0 && checked == 1:
+		sentences = append(sentences, "The server is reachable, and needs a sign-in.")
+	case locked > 0:
+		sentences = append(sentences, fmt.Sprintf("No server fails. %d of %d could be checked only up to the sign-in.", locked, checked))
 	default:
 		verdict := fmt.Sprintf("All %d servers work", checked)
 		if checked == 1 {

@@ -1,0 +1,145 @@
+package causes
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/evidence"
+)
+
+const wantsTLS pattern = `(?i)HTTP request (?:was sent )?to (?:an )?HTTPS|speaking plain HTTP to an SSL`
+
+// misaddressed is a URL that answers, but not as an MCP server of the entry's transport does.
+func (c call) misaddressed() *Finding {
+	if foundServer(c.trace) || c.Endpoint || c.Fault == "" || c.Status > http.StatusNotImplemented {
+		return nil
+	}
+	switch {
+	case c.Fault == evidence.ForeignRedirect:
+		return c.redirectedAway()
+	case wantsTLS.matches(c.Body):
+		return c.withAnswer(httpNotMCP.finding(observed, "%s speaks TLS, but the URL begins with http://", c.url.Host)).help("write https:// in the URL")
+	case c.Fault == evidence.NotHTTP:
+		return c.withAnswer(httpNotMCP.finding(observed, "what listens on %s does not speak HTTP", c.url.Host)).help("check the port, and whether the URL should begin with https://")
+	case c.Status == http.StatusInternalServerError && c.Transport == evidence.HTTP:
+		return nil
+	}
+	if f := c.wrongTransport(); f != nil {
+		return f
+	}
+	f := c.withAnswer(httpNotMCP.finding(observed, "%s", c.whatAnswers())).help("copy the URL again from the server's instructions; it often ends in /mcp")
+	// A silent server could cost the whole wait at every path.
+	if !c.trace.Silent() && c.Status != http.StatusInternalServerError && c.provenByAny(f, c.otherPaths()...) {
+		return f
+	}
+	elsewhere := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone, http.StatusNotImplemented}
+	if c.Fault == evidence.Unanswered || c.Fault == evidence.BadStatus && !slices.Contains(elsewhere, c.Status) {
+		return nil
+	}
+	if c.Fault == evidence.NotMessage && strings.HasPrefix(c.Body, "{") && strings.Contains(c.Body, `"jsonrpc"`) && !strings.Contains(c.ContentType, "json") {
+		f.reworded(fmt.Sprintf("the server answers with the content type %q, which clients refuse", c.ContentType)).by(author).
+			help("tell the server's author: it must be application/json or text/event-stream")
+	}
+	return f
+}
+
+func (c call) whatAnswers() string {
+	switch {
+	case c.Fault == evidence.Redirected:
+		return fmt.Sprintf("the URL redirects to %s (%s), in a way that loses the request", c.Location, c.answer())
+	case c.Fault == evidence.NoEndpoint:
+		return "the URL opens an event stream, but not that of an MCP server"
+	case c.Fault == evidence.Oversized:
+		return "the URL answers with more than 16 MiB, which is more than clients read"
+	case c.Fault == evidence.NotMessage && strings.Contains(c.ContentType, "html"):
+		return "the URL is a web page, not an MCP server"
+	case c.Fault == evidence.NotMessage || c.Fault == evidence.Unanswered:
+		return "the URL answers, but not with an MCP message"
+	}
+	return "there is no MCP server at this path: it answers " + c.answer()
+}
+
+func (c call) redirectedAway() *Finding {
+	f := c.withAnswer(httpNotMCP.finding(observed, "the URL redirects to another origin, %s", c.Location)).
+		help("if that is the server and you trust it with the entry's headers, write it as the URL; if it is a login page, the URL is not for MCP clients")
+	if c.Status == http.StatusTemporaryRedirect || c.Status == http.StatusPermanentRedirect || c.Transport == evidence.SSE {
+		return f.with("note", "the doctor does not follow it; your client may, but without the Authorization header")
+	}
+	return f
+}
+
+func opposite(transport evidence.Transport) evidence.Transport {
+	if transport == evidence.SSE {
+		return evidence.HTTP
+	}
+	return evidence.SSE
+}
+
+func (c call) wrongTransport() *Finding {
+	if c.launch.FallsBack {
+		return nil
+	}
+	theirs := opposite(c.Transport)
+	f := c.withAnswer(httpWrongTransport.finding(suspected, "the server speaks %s, but the entry makes %s use %s",
+		fixes.TransportName(theirs), c.sender(), fixes.TransportName(c.Transport)))
+	fix := fixes.SetTransport(c.Case, theirs)
+	verdict := c.prove(f.help("%s", fix.Title), guess(fix))
+	// A trial that stops at the config means that the client has no word for that transport.
+	if c.experiment(Trial{Fix: fix}).Trial.Stage == evidence.StageConfig {
+		f.reworded(fmt.Sprintf("the server speaks %s at this URL, which %s does not", fixes.TransportName(theirs), c.caller())).
+			help("ask the server's author for a %s address, or reach it through a bridge such as mcp-remote", fixes.TransportName(c.Transport))
+		if verdict = c.prove(f, guess(fixes.SpeakTransport(theirs))); verdict == evidence.Cured {
+			c.provenByAny(f, c.otherPaths()...)
+		}
+	}
+	switch verdict {
+	case evidence.Cured, evidence.Further:
+		return f
+	case evidence.Untried:
+		oldPath := strings.HasSuffix(strings.TrimRight(c.url.Path, "/"), "/sse")
+		refusesMethod := c.Status == http.StatusBadRequest || c.Status == http.StatusMethodNotAllowed || c.Fault == evidence.NoEndpoint
+		if c.Fault == evidence.OldStream || theirs == evidence.HTTP && refusesMethod || theirs == evidence.SSE && oldPath && c.Status/100 == 4 {
+			return f
+		}
+	}
+	return nil
+}
+
+func (c call) sender() string {
+	if c.bridged() {
+		return "mcp-remote"
+	}
+	return c.caller()
+}
+
+// otherPaths are where else on its origin the server may be: where it redirects, below or beside the path, or at the root.
+// A fix's ID is its place in this list, so that it holds nothing of the URL.
+func (c call) otherPaths() (candidates []fixes.Fix) {
+	current := c.url.EscapedPath()
+	trimmed := strings.TrimRight(current, "/")
+	folder := strings.TrimSuffix(strings.TrimSuffix(trimmed, "/mcp"), "/sse")
+	paths := []string{current, current, folder + "/mcp", "/mcp", folder + "/sse", "/sse"}
+	if c.Fault == evidence.Redirected {
+		paths[0] = looseURL(c.Location).EscapedPath()
+	}
+	if folder != trimmed && current == trimmed {
+		paths[1] = current + "/"
+	}
+	for i, path := range paths {
+		if path == current || path == "" || slices.Index(paths, path) < i {
+			continue
+		}
+		transport := evidence.HTTP
+		if strings.HasSuffix(strings.TrimRight(path, "/"), "/sse") {
+			transport = evidence.SSE
+		}
+		if transport == c.launch.Transport || c.launch.FallsBack || c.bridged() || i < 2 {
+			transport = ""
+		}
+		candidates = append(candidates, guess(fixes.SetPath(c.Case, fmt.Sprint("path:", i), path, transport)))
+	}
+	return candidates
+}

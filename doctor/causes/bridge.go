@@ -1,0 +1,78 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/evidence"
+)
+
+const nodeDistrusts pattern = `SELF_SIGNED_CERT|UNABLE_TO_VERIFY_LEAF_SIGNATURE|UNABLE_TO_GET_ISSUER_CERT|self.signed certificate|unable to (?:get local issuer|verify the first) certificate`
+
+// bridgedServer blames the server behind mcp-remote, if it fails without the bridge too.
+func bridgedServer(in *inquiry) *Finding {
+	behind := in.Facts.Bridged
+	if line, _ := loadFailure.find(in.complaints()); behind == nil || line != "" {
+		return nil
+	}
+	c := in.call(behind.Launch, behind.Trace)
+	if line, _ := nodeDistrusts.find(in.stderr); line != "" && c.Certificate == nil && c.Peer != "" {
+		// Node has its own list of authorities, and does not read the system's.
+		return tlsUntrusted.finding(observed, "this machine trusts the certificate of %s, but the Node that runs mcp-remote does not", c.url.Hostname()).
+			with("stderr", line).help("%s", c.howToTrust())
+	}
+	if behind.Trace.End == evidence.EndReady {
+		return nil
+	}
+	f := c.diagnose()
+	if f == nil && behind.Trace.End == evidence.EndTimeout {
+		f = c.unanswered()
+	}
+	// The bridge may hold a sign-in that the doctor has not, and it follows redirects.
+	if f == nil || f.Severity != Error || c.Fault == evidence.ForeignRedirect {
+		return nil
+	}
+	return f.with(bridgeLabel, "its URL fails without mcp-remote too, so the bridge is not at fault")
+}
+
+const bridgeLabel = "bridge"
+
+// withBridge says how the server behind a bridge does, for a fault that was found elsewhere.
+func (in *inquiry) withBridge(f *Finding) {
+	behind := in.Facts.Bridged
+	if behind == nil || f.cites(bridgeLabel) {
+		return
+	}
+	switch c := in.call(behind.Launch, behind.Trace); {
+	case behind.Trace.End == evidence.EndReady:
+		f.with(bridgeLabel, fmt.Sprintf("its URL lists %s without mcp-remote, so the server is not at fault", count(behind.Trace.Tools.Count, "tool")))
+		if f.Code == crashed.Code || f.Code == noReply.Code || f.Code == exitedSilently.Code {
+			f.help("update mcp-remote and Node, or give the URL to the client itself if it takes one")
+		}
+	case c.SignIn != nil:
+		f.with(bridgeLabel, "its URL is reachable without mcp-remote, and needs a sign-in")
+	default:
+		f.with(bridgeLabel, fmt.Sprintf("without mcp-remote, its URL stops at %s: %s", behind.Trace.Stage, c.ending()))
+	}
+}
+
+// ending says in a few words how the conversation failed.
+func (c call) ending() string {
+	switch {
+	case c.trace.Error != nil:
+		return c.trace.Error.Message
+	case c.Location != "":
+		return "it points to " + c.Location
+	case c.Status/100 > 2:
+		return "it answers " + c.answer()
+	case c.Fault != "":
+		return cmp.Or(c.Error, string(c.Fault))
+	}
+	return cmp.Or(c.trace.StartError, c.trace.Invalid, "no usable answer in "+c.trace.Took.String())
+}
+
+func (f *Finding) cites(source string) bool {
+	return slices.ContainsFunc(f.Evidence, func(line string) bool { return strings.HasPrefix(line, source+": ") })
+}

@@ -1,0 +1,150 @@
+package causes
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+)
+
+const (
+	tooLittleScope pattern = `(?i)insufficient[_ ]scope`
+	scopeParameter pattern = `(?i)\bscope\s*=\s*(?:"([^"]+)"|([^\s,"]+))`
+	aboutTokens    pattern = `(?i)token|api.?key|credential|authenticat|unauthori[sz]ed|authorization|\bscopes?\b`
+	aboutHost      pattern = `(?i)\b(?:invalid|bad|unknown|blocked|forbidden|untrusted|disallowed|illegal)\W+host(?:name)?s?\b|\bhost(?:name)?\b.{0,80}\bnot (?:allowed|permitted|trusted|valid)|dns.?rebinding|allowed.?hosts`
+	aboutOrigin    pattern = `(?i)\b(?:invalid|bad|unknown|blocked|forbidden|untrusted|disallowed|illegal|missing|cross)\W+origin\b|\borigin\b.{0,80}\b(?:not (?:allowed|permitted|trusted|valid)|required)`
+)
+
+func (c call) unauthorized() *Finding {
+	said := c.Challenge + " " + c.Body
+	forbidden := c.Status == http.StatusForbidden
+	sent := strings.Join(c.Credentials, " and ")
+	f := httpAuth.finding(observed, "the server refuses the token in %s (%s)", sent, c.answer()).
+		help("it may have expired or be for another service; put a new one in the entry")
+	switch {
+	case (forbidden || c.Status == http.StatusUnauthorized) && tooLittleScope.matches(said):
+		f.reworded("the token is valid, but has too little scope (" + c.answer() + ")").help("get a token with more scope, and put it in the entry")
+		if _, scope := scopeParameter.find([]string{c.Challenge}); scope != "" {
+			f.help("get a token with the scope %q, and put it in the entry", scope)
+		}
+	case forbidden && c.checksHeader() != "":
+		return nil
+	case c.Status == http.StatusBadRequest && sent != "" && strings.Contains(strings.ToLower(said), "authorization"):
+		f.reworded("the server cannot read the token in "+sent+" ("+c.answer()+")").help("%s", `write it as the server's instructions do, usually "Bearer " and then the token`)
+	case c.Status != http.StatusUnauthorized && (!forbidden || c.Challenge == "" && !aboutTokens.matches(c.Body)):
+		return nil
+	case sent != "":
+		c.flawedToken(f)
+	case c.SignIn != nil:
+		return c.needsSignIn()
+	default:
+		f.reworded("the server wants a token (" + c.answer() + "), and the entry sends none").
+			help("add the header that the server's instructions name, usually Authorization; it offers no OAuth sign-in")
+	}
+	return c.withAnswer(f)
+}
+
+// flawedToken points out what is plainly wrong with a refused token, as far as a masked one shows it too.
+func (c call) flawedToken(f *Finding) {
+	if len(c.Facts.Placeholders) > 0 {
+		list := some(c.Facts.Placeholders, 4)
+		f.with("note", list+" still holds an example value").help("put your own token in %s", list)
+		return
+	}
+	for _, pair := range c.launch.Headers {
+		name, value := environ.Split(pair)
+		switch value = strings.TrimSpace(value); {
+		case !slices.ContainsFunc(c.Credentials, func(sent string) bool { return strings.EqualFold(sent, "the header "+name) }):
+		case value == "" || strings.EqualFold(value, "Bearer"):
+			f.with("note", "the header "+name+" holds no token").help("put your token there, or set the variable that it comes from")
+		case strings.Contains(value, "${") && c.bridged():
+			f.with("note", "the header "+name+" refers to a variable that is not set").help("add that variable to the entry's env")
+		}
+	}
+}
+
+func (c call) needsSignIn() *Finding {
+	f := httpAuth.finding(observed, "the server is reachable and needs you to sign in").as(Warning).with("http", c.Request+" got "+c.answer()).
+		help("sign in from %s, unless you have; the doctor does not sign in, so it cannot check the tools", c.caller())
+	if len(c.SignIn.Issuers) == 0 {
+		f.Certainty = suspected
+		return f.with("oauth", "its metadata is at "+c.SignIn.Metadata+", which is another origin and was not read")
+	}
+	return f.with("oauth", "through "+some(c.SignIn.Issuers, 3))
+}
+
+// AwaitsSignIn reports a remote server whose only fault is that the doctor has not signed in.
+func AwaitsSignIn(findings []Finding) bool {
+	return len(findings) > 0 && findings[0].Severity == Warning && findings[0].Code == httpAuth.Code
+}
+
+// checksHeader names the header that the server objects to, or is "".
+func (c call) checksHeader() string {
+	switch {
+	case c.Status/100 != 4:
+	case c.Status == http.StatusMisdirectedRequest || aboutHost.matches(c.Body):
+		return "Host"
+	case aboutOrigin.matches(c.Body):
+		return "Origin"
+	}
+	return ""
+}
+
+// turnedAway is for the answers after which another path or transport would do no better.
+func (c call) turnedAway() *Finding {
+	f := c.withAnswer(httpRejected.finding(observed, "the server limits the rate of requests (%s)", c.answer()))
+	configured := func(header string) bool {
+		return slices.ContainsFunc(c.launch.Headers, func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), strings.ToLower(header)+"=") })
+	}
+	switch header := c.checksHeader(); {
+	case c.Status == http.StatusTooManyRequests:
+		return c.withRetry(f).by(user).help("wait, then try again; if it lasts, check your plan's limits")
+	case header != "" && configured(header):
+		return f.reworded(fmt.Sprintf("the server does not accept the entry's %s header (%s)", header, c.answer())).by(user).
+			help("remove that header from the entry, or add its value to those that the server allows")
+	case header == "Host":
+		return f.reworded(fmt.Sprintf("the server's Host check does not accept %s (%s)", c.url.Host, c.answer())).by(user).
+			help("use the name that it expects in the URL, often localhost, or add %s to the server's allowed hosts", c.url.Host)
+	case header == "Origin":
+		return f.reworded("the server's Origin check refuses a request without that header (" + c.answer() + ")").
+			help("add an Origin header that it allows to the entry, or tell its author that only browsers send one")
+	case c.Fault == evidence.ForeignEndpoint:
+		return f.reworded("the server wants its messages at "+c.Location+", which is another origin").
+			help("clients refuse that; use that origin in the URL, or set the server's public address to %s://%s", c.url.Scheme, c.url.Host)
+	}
+	return nil
+}
+
+func (c call) withRetry(f *Finding) *Finding {
+	if c.RetryAfter != "" {
+		f.with("header", "Retry-After: "+c.RetryAfter)
+	}
+	return f
+}
+
+// rejected is any other status, unless it came with a JSON-RPC error that says more.
+func (c call) rejected() *Finding {
+	if c.Fault != evidence.BadStatus && c.Fault != evidence.ProxyRefused && c.Fault != evidence.Redirected && c.Fault != evidence.ForeignRedirect || c.trace.Error != nil {
+		return nil
+	}
+	f := c.withRetry(c.withAnswer(httpRejected.finding(observed, "the server refuses %s with %s", c.trace.Stage, c.answer()))).
+		help("do what its answer says, or show it to whoever runs the server")
+	switch {
+	case c.Status >= http.StatusBadGateway && c.Status <= http.StatusGatewayTimeout:
+		f.reworded("the server is down, or a gateway in front of it cannot reach it (" + c.answer() + ")").help("try again later; if it lasts, tell whoever runs the server")
+	case c.Status >= http.StatusInternalServerError:
+		f.reworded(fmt.Sprintf("the server fails at %s with %s", c.trace.Stage, c.answer())).help("read the server's own log, or tell whoever runs it")
+	case c.Status == http.StatusNotFound && c.Session:
+		f.reworded("the server has forgotten the session that it just opened (" + c.answer() + ")").
+			help("tell whoever runs it: several copies of a server need shared or sticky sessions")
+	case c.Status == http.StatusNotFound && c.Endpoint:
+		f.reworded("the address that the server gave for messages is not found (" + c.answer() + ")").
+			help("tell whoever runs it: behind a proxy, that address must include the proxy's path")
+	case c.Status == http.StatusForbidden:
+		f.by(user).help("check that your token, account and network may use this server; a firewall in front of it can do this too")
+	}
+	return f
+}

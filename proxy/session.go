@@ -3,8 +3,10 @@
 package proxy
 
 import (
+	"errors"
 	"io"
 	"sync"
+	"syscall"
 	"time"
 
 	"mcp-doctor/internal/evidence"
@@ -20,8 +22,9 @@ const (
 	Stderr
 )
 
-// Tap sees each chunk after it was passed on, and nil at the end of a stream. Each stream calls it
-// from a goroutine of its own. The chunk is reused once the tap returns.
+// Tap sees each chunk just before it is passed on, so it sees a request before the reply, and nil at the end of
+// a stream. It delays the chunk, so it should only copy it. Each stream calls it from a goroutine of its own.
+// The chunk is reused once the tap returns.
 type Tap func(stream Stream, chunk []byte)
 
 // Ends are the client's side of the three pipes.
@@ -65,22 +68,44 @@ func relay(to io.Writer, from io.Reader, stream Stream, tap Tap) {
 	for {
 		n, err := from.Read(buffer)
 		if n > 0 {
-			if _, err := to.Write(buffer[:n]); err != nil {
+			tap(stream, buffer[:n])
+			if !writeAll(to, buffer[:n]) {
 				to = io.Discard
 			}
-			tap(stream, buffer[:n])
 		}
-		if err != nil {
+		if err != nil && !again(err) {
 			tap(stream, nil)
 			return
 		}
 	}
 }
 
-// Drain waits up to limit for the end of stdout and stderr. A process that outlives the server can hold them open.
-func (s *Session) Drain(limit time.Duration) {
+func writeAll(to io.Writer, chunk []byte) bool {
+	for {
+		n, err := to.Write(chunk)
+		if err == nil || !again(err) {
+			return err == nil
+		}
+		chunk = chunk[n:]
+	}
+}
+
+// again waits a moment if a file was not ready. Node makes a pipe non-blocking for all who share it, at any time.
+func again(err error) bool {
+	if !errors.Is(err, syscall.EAGAIN) {
+		return false
+	}
+	time.Sleep(time.Millisecond)
+	return true
+}
+
+// Drain waits up to limit for the end of stdout and stderr, and reports whether it came.
+// A process that outlives the server can hold them open.
+func (s *Session) Drain(limit time.Duration) bool {
 	select {
 	case <-s.drained:
+		return true
 	case <-time.After(limit):
+		return false
 	}
 }

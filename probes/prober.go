@@ -22,6 +22,8 @@ type Prober struct {
 	// Terminal and Dir are the doctor's own variables and folder.
 	Terminal environ.Env
 	Dir      string
+	// StartsNothing leaves out the versions that only running a program could give.
+	StartsNothing bool
 
 	versions sync.Map // string to func() evidence.Runtime
 }

@@ -119,7 +119,7 @@ func (p *Prober) version(name, path string, s subject) evidence.Runtime {
 			found.Error = "it is a placeholder until Apple's command line tools are installed"
 		case name == "npx" && npmVersion(path) != "":
 			found.Version = npmVersion(path)
-		default:
+		case !p.StartsNothing:
 			found.Version, found.Error = askVersion(evidence.Launch{Argv: []string{path, "--version"}, Env: s.env.Vars, Dir: cmp.Or(nearest(s.dir, "."), p.Dir)})
 		}
 		return found

@@ -111,7 +111,7 @@ func Classify(c *evidence.Case) Diagnosis {
 	if len(findings) > 0 {
 		d.Status = []Status{Failed, Warned, OK}[rank(findings[0])]
 	}
-	if d.Status == Failed && d.Stage == evidence.StageReady {
+	if d.Status == Failed && c.Trace.End == evidence.EndReady {
 		// The doctor got further than the client would.
 		d.Stage = evidence.StageInitialize
 		if slices.Contains([]string{toolSchemaInvalid.Code, toolNameInvalid.Code, noTools.Code}, findings[0].Code) {

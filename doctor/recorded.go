@@ -1,19 +1,34 @@
 package doctor
 
 import (
+	"cmp"
 	"io"
 	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/recording"
 )
 
-// maxLogTail is how much of the end of a client's log is read.
-const maxLogTail = 2 << 20
+const (
+	// maxLogTail is how much of the end of a client's log is read.
+	maxLogTail = 2 << 20
+	// maxRecordingAge is for how long a recording stands in for the model of a client.
+	maxRecordingAge = 7 * 24 * time.Hour
+)
 
 // recordedLaunch gives an entry's environment and folder as its client really set them, if that is known,
 // and the last error in the client's log.
 func (d *Doctor) recordedLaunch(config *clients.Config, entry clients.Entry) (launch *evidence.Launch, logError string) {
+	launch, logError = loggedLaunch(config, entry)
+	return cmp.Or(d.proxiedLaunch(config, entry), launch), logError
+}
+
+func loggedLaunch(config *clients.Config, entry clients.Entry) (launch *evidence.Launch, logError string) {
 	for _, path := range config.LogPaths(entry.Server) {
 		if launch, logError = clients.ReadLog(readTail(path), entry); launch != nil {
 			launch.Origin = path
@@ -34,4 +49,145 @@ func readTail(path string) []byte {
 	_, _ = file.Seek(-maxLogTail, io.SeekEnd) // fails for a shorter file, which is then read whole
 	tail, _ := io.ReadAll(io.LimitReader(file, maxLogTail))
 	return tail
+}
+
+// proxiedLaunch takes the launch from the proxy's latest recording of this entry under this client.
+func (d *Doctor) proxiedLaunch(config *clients.Config, entry clients.Entry) *evidence.Launch {
+	if config.Path == "" || entry.Launch.Transport != evidence.Stdio || d.options.Home == "" {
+		return nil
+	}
+	for _, path := range recording.List(recording.Folder(d.options.Home), logDirOf(entry.Server.Proxy)) {
+		r, ok := recording.Peek(path, func(h recording.Header) bool {
+			return time.Since(h.Time) <= maxRecordingAge && h.Host.OS == hostOS && unchanged(h, config, entry)
+		})
+		if !ok {
+			continue
+		}
+		// A file for no client in particular takes the client that ran this very entry, or else any unknown one.
+		client := recordedClient(r)
+		if client != nil && client.Client == config.Client.Client || config.Client.Client == "generic" && (r.Entry != nil || client == nil && entry.Server.Proxy != nil) {
+			return launchFrom(r, entry)
+		}
+	}
+	return nil
+}
+
+func logDirOf(proxy []string) string {
+	for i, word := range proxy {
+		if dir, ok := strings.CutPrefix(word, "--log-dir="); ok {
+			return dir
+		} else if word == "--log-dir" && i+1 < len(proxy) {
+			return proxy[i+1]
+		}
+	}
+	return ""
+}
+
+// ownNames lists the variables that an entry sets itself.
+func ownNames(entry clients.Entry) (names []string) {
+	for _, pair := range entry.Server.Env {
+		name, _ := environ.Split(pair)
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// RecordedEntry describes, for the proxy's recording, the entry of a config that runs this command under this name.
+// It is nil if there is none.
+func RecordedEntry(config *clients.Config, name string, argv []string) *recording.Entry {
+	entries := slices.DeleteFunc(slices.Clone(config.Entries), func(e clients.Entry) bool { return e.Server.Name != name || e.Server.Proxy == nil })
+	if len(entries) > 1 {
+		entries = slices.DeleteFunc(entries, func(e clients.Entry) bool { return !slices.Equal(e.Launch.Argv, argv) })
+	}
+	if len(entries) != 1 {
+		return nil
+	}
+	return &recording.Entry{Config: config.Path, Key: entries[0].Server.Key, Sets: ownNames(entries[0]),
+		References: references(entries[0]), Cwd: entries[0].Server.Cwd}
+}
+
+// unchanged reports whether a recording is of an entry as it stands now.
+func unchanged(h recording.Header, config *clients.Config, entry clients.Entry) bool {
+	if !slices.EqualFunc(h.Launch.Argv, entry.Launch.Argv, couldBe) {
+		return false
+	}
+	recorded := environ.Env{OS: hostOS, Vars: h.Launch.Env}
+	for _, pair := range (environ.Env{OS: hostOS, Vars: entry.Launch.Env}).Only(ownNames(entry)...).Vars {
+		name, value := environ.Split(pair)
+		// What the client makes of a reference, or of a PATH that it adds to, is for the recording to say.
+		literal := slices.Contains(entry.Server.Env, pair) && (h.Entry == nil || !slices.Contains(references(entry), pair))
+		if was, set := recorded.Lookup(name); literal && (!set || !couldBe(was, value)) {
+			return false
+		}
+	}
+	info, err := os.Stat(config.Path)
+	if err != nil {
+		return false
+	}
+	if h.Entry == nil {
+		// A variable or folder that was taken out of the entry would not show.
+		return !info.ModTime().After(h.Time.Add(time.Millisecond))
+	}
+	named, err := os.Stat(h.Entry.Config)
+	return err == nil && os.SameFile(info, named) && slices.Equal(h.Entry.Key, entry.Server.Key) &&
+		slices.Equal(h.Entry.Sets, ownNames(entry)) && couldBe(h.Entry.Cwd, entry.Server.Cwd) &&
+		slices.EqualFunc(h.Entry.References, references(entry), couldBe)
+}
+
+// couldBe reports whether a recorded text is this one, with anything at all in the place of each mask.
+func couldBe(recorded, text string) bool {
+	if recorded == "[empty]" || recorded == "[only-whitespace]" {
+		return strings.TrimSpace(text) == ""
+	}
+	start, rest, masked := strings.Cut(recorded, "[masked:")
+	if !masked {
+		return recorded == text
+	}
+	text, ok := strings.CutPrefix(text, start)
+	for ok {
+		_, rest, _ = strings.Cut(rest, "]")
+		var plain string
+		if plain, rest, masked = strings.Cut(rest, "[masked:"); !masked {
+			return strings.HasSuffix(text, plain)
+		}
+		_, text, ok = strings.Cut(text, plain)
+	}
+	return false
+}
+
+// launchFrom never guesses a masked value. The entry's own come from the config. With any other that the model
+// passes on, the launch gets the model's; otherwise it goes without, and its origin says so.
+func launchFrom(r *recording.Recording, entry clients.Entry) *evidence.Launch {
+	launch := entry.Launch
+	launch.Source, launch.Origin, launch.Env = evidence.Recorded, r.Path, nil
+	if !isMasked(r.Launch.Dir) {
+		launch.Dir = r.Launch.Dir
+	}
+	modelled := environ.Env{OS: hostOS, Vars: entry.Launch.Env}
+	var unknown []string
+	for _, pair := range r.Launch.Env {
+		name, value := environ.Split(pair)
+		switch {
+		case value == "[empty]":
+			launch.Env = append(launch.Env, name+"=")
+		case !isMasked(pair) && value != "[only-whitespace]":
+			launch.Env = append(launch.Env, pair)
+		case modelled.Has(name):
+			launch.Env = append(launch.Env, name+"="+modelled.Get(name))
+		default:
+			unknown = append(unknown, name)
+		}
+	}
+	if len(unknown) > 0 {
+		launch.Origin += ", without its masked " + strings.Join(unknown, ", ")
+	}
+	return &launch
+}
+
+// references lists the entry's variables that a client may not pass on as they are written.
+func references(entry clients.Entry) []string {
+	return slices.DeleteFunc(slices.Clone(entry.Server.Env), func(pair string) bool {
+		return !strings.ContainsAny(pair, "$%{") && !strings.HasPrefix(strings.ToUpper(pair), "PATH=")
+	})
 }

@@ -62,6 +62,7 @@ func (a *app) execute(ctx context.Context) int {
 	root := a.checkCommand()
 	root.AddCommand(a.undoCommand(), a.explainCommand(), a.demoCommand())
 	root.AddCommand(a.demoServerCommand(), a.manCommand())
+	root.AddCommand(a.proxyCommand(), a.wrapCommand(), a.unwrapCommand(), a.analyzeCommand(), a.demoTrafficCommand())
 	root.SetArgs(append([]string{}, a.args...))
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

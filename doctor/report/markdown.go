@@ -40,6 +40,7 @@ func writeMarkdown(r Result, sections int) string {
 	if len(subjects) > 1 {
 		m.paragraph("### The whole run")
 	}
+	m.recordings(r)
 	m.section("System, parent processes and the doctor's version", hostFacts(r).lines())
 	m.paragraph("<details><summary>Evidence for <code>mcp-doctor analyze</code></summary>\n\n```json\n%s\n```\n\n</details>", r.evidenceJSON())
 	m.ending(r)

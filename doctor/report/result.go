@@ -29,6 +29,9 @@ type Result struct {
 	Reopened bool `json:"reopened,omitempty"`
 	// Cut says what a report left out to fit an issue.
 	Cut []string `json:"cut,omitempty"`
+	// Recordings hold the profiles of what analyze was given, and Comparison how their launches differ.
+	Recordings []Recording `json:"recordings,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
 }
 
 type config struct {

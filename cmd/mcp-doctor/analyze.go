@@ -1,0 +1,146 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/process"
+	"github.com/spf13/cobra"
+
+	"mcp-doctor/internal/recording"
+)
+
+// maxOtherFile is the most that is read of a file that is not a recording.
+const maxOtherFile = 64 << 20
+
+func (a *app) analyzeCommand() *cobra.Command {
+	var options outputOptions
+	command := &cobra.Command{
+		Use:   "analyze [FILE [FILE]]",
+		Short: "Diagnose and profile a proxy recording, or reopen a report",
+		Long: "Say what happened in a recording made by mcp-doctor proxy, and how its launch differs from this terminal.\n" +
+			"With no file it takes the newest recording, with a folder the newest in it, and with two it shows how they differ.\n" +
+			"It also reopens a file written by --report or --json. It starts no server and changes nothing.",
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(_ *cobra.Command, files []string) error { return a.analyze(files, options) },
+	}
+	options.register(command)
+	return command
+}
+
+func (a *app) analyze(files []string, options outputOptions) error {
+	if err := options.validate(); err != nil {
+		return err
+	}
+	if len(files) == 0 {
+		files = []string{""}
+	}
+	var recordings []*recording.Recording
+	for _, name := range files {
+		path, err := a.findRecording(name)
+		if err != nil {
+			return err
+		}
+		r, other, err := a.readRecording(path)
+		if inner, ok := errors.AsType[*fs.PathError](err); ok {
+			err = inner.Err
+		}
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot read %s: %w", path, err)
+		case r != nil:
+			recordings = append(recordings, r)
+		case len(files) > 1:
+			return fmt.Errorf("%s is not a recording, and only recordings can be compared", name)
+		default:
+			err := a.reopen(other, options)
+			if _, judged := errors.AsType[exitStatus](err); err != nil && !judged {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			return err
+		}
+	}
+	result := a.newDoctor(checkOptions{}).Analyze(recordings...)
+	if options.showsScreen() {
+		style := a.style(a.stdout)
+		style.Verbose = options.verbose
+		if err := result.Analysis(a.stdout, a.secrets, style); err != nil {
+			return err
+		}
+	}
+	if err := a.export(result, options); err != nil {
+		return err
+	}
+	if result.Failed() {
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+// findRecording gives the file that a name stands for.
+func (a *app) findRecording(name string) (string, error) {
+	path := a.absolute(name)
+	if name == "-" {
+		return name, nil
+	} else if name == "" {
+		path = recording.Folder(a.home())
+	} else if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return path, nil
+	}
+	if found := recording.List(path); len(found) > 0 {
+		return found[0], nil
+	}
+	return "", fmt.Errorf("there is no recording in %s; to make one, run mcp-doctor wrap --server NAME and restart your client", path)
+}
+
+// readRecording gives either a recording, or the content of a file that is none.
+func (a *app) readRecording(path string) (r *recording.Recording, other []byte, err error) {
+	from := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer file.Close()
+		from = file
+	}
+	content := bufio.NewReader(from)
+	switch head, _ := content.Peek(256); {
+	case recording.Is(head):
+		if r, err = recording.Read(content, stillRunning); err == nil {
+			r.Path = path
+		}
+		return r, nil, err
+	case recording.IsLog(head):
+		if stem, ok := strings.CutSuffix(path, ".log"); ok {
+			if r, _, err = a.readRecording(stem + ".jsonl"); r != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return r, nil, err
+			}
+		}
+		return nil, nil, errors.New("it is the readable log of a run; analyze needs the .jsonl of the same name")
+	}
+	if other, err = io.ReadAll(io.LimitReader(content, maxOtherFile+1)); len(other) > maxOtherFile {
+		err = fmt.Errorf("it is not a recording, and over %d MiB is too large for a report", maxOtherFile>>20)
+	}
+	return nil, other, err
+}
+
+// stillRunning tells the proxy of a recording from a later process with its pid.
+func stillRunning(header recording.Header) bool {
+	if header.Machine != recording.Machine() || header.PID <= 0 {
+		return false
+	}
+	proxy := &process.Process{Pid: int32(header.PID)}
+	created, err := proxy.CreateTime()
+	if states, _ := proxy.Status(); err != nil || len(states) > 0 && states[0] == process.Zombie {
+		return false
+	}
+	name, _ := proxy.Name()
+	return strings.HasPrefix(name, "mcp-doctor") && time.UnixMilli(created).Before(header.Time.Add(2*time.Second))
+}

@@ -1,0 +1,130 @@
+package doctor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcp-doctor/doctor/report"
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/recording"
+	"mcp-doctor/probes"
+)
+
+// Analyze judges one recording and compares its launch with the terminal, or two and compares them with each other.
+// It starts nothing that they name, and changes nothing.
+func (d *Doctor) Analyze(recordings ...*recording.Recording) report.Result {
+	record := evidence.Record{Doctor: d.options.Version, Host: recordings[0].Host}
+	var summaries []report.Recording
+	for _, r := range recordings {
+		c := d.recordedCase(r)
+		record.Cases = append(record.Cases, c)
+		config := evidence.Config{Path: c.Config, Client: c.Server.Rules.Client, ClientTitle: c.Server.Rules.Title}
+		if !slices.ContainsFunc(record.Configs, func(other evidence.Config) bool { return other.Path == config.Path && other.Client == config.Client }) {
+			record.Configs = append(record.Configs, config)
+		}
+		summaries = append(summaries, report.Recording{Path: r.Path, Started: r.Time, Client: r.Client, Ending: r.Story, Notes: r.Notes,
+			DamagedLines: r.Unread, Profile: r.Profile, Flags: r.Alerts})
+	}
+	result := report.Judge(record)
+	result.Recordings = summaries
+	if first := recordings[0]; len(recordings) == 1 {
+		result.Comparison = compare(recordedSide("recorded", first), d.terminalSide(first))
+	} else {
+		result.Comparison = compare(recordedSide("first", first), recordedSide("second", recordings[1]))
+	}
+	return result
+}
+
+func (d *Doctor) recordedCase(r *recording.Recording) *evidence.Case {
+	c := &evidence.Case{OS: r.Host.OS, Launch: r.Launch, Facts: r.Facts, Trace: r.Trace,
+		Server: evidence.Server{Name: r.Server, Transport: evidence.Stdio, Argv: r.Launch.Argv, Rules: cmp.Or(recordedClient(r), clients.Named("generic")).Rules}}
+	c.Launch.Source, c.Launch.Origin, c.Launch.Transport = evidence.Recorded, r.Path, evidence.Stdio
+	if r.Entry != nil {
+		c.Config = r.Entry.Config
+	}
+	// What the client did is on record, so nothing rests on its usual limits.
+	c.Server.Rules.StartLimit, c.Server.Rules.StderrLimit = 0, 0
+	if c.Trace.End == "" {
+		c.Server.Skip = "it is still starting; analyze it again in a moment"
+	}
+	// The proxy could not know what the terminal's PATH holds.
+	if command := c.Facts.Command; command != nil && command.Fault != "" && madeHere(r.Header) {
+		prober := probes.Prober{Terminal: d.options.Env, Dir: d.options.Dir, StartsNothing: true}
+		if now := prober.Facts(c.Server, c.Launch, c.Trace, "", probes.Quick).Command; now.Fault == command.Fault {
+			c.Facts.Command = now
+		}
+	}
+	return c
+}
+
+func madeHere(header recording.Header) bool {
+	return header.Host.OS == hostOS && header.Machine == recording.Machine()
+}
+
+// recordedClient goes by the name that the client gave, and failing that by the program that started the proxy.
+// A client further up may only be the editor in whose terminal another was run. It is nil for an unknown client.
+func recordedClient(r *recording.Recording) *clients.Client {
+	for _, name := range clients.Names() {
+		client := clients.Named(name)
+		if name != "generic" && client.ClientName != "" && strings.HasPrefix(strings.ToLower(r.Client), strings.ToLower(client.ClientName)) {
+			return client
+		}
+	}
+	for _, parent := range r.Host.Parents {
+		if parent.Role != "shell" {
+			// An extension that is a client of its own runs in its editor's process.
+			if hostsOthers := slices.Contains([]string{"vscode", "cursor", "windsurf"}, parent.Role); hostsOthers && r.Client != "" {
+				return nil
+			}
+			return clients.Named(parent.Role)
+		} else if !strings.Contains(parent.Command, "proxy") {
+			break
+		}
+	}
+	return nil
+}
+
+func recordedSide(name string, r *recording.Recording) side {
+	s := side{name: name, env: environ.Env{OS: r.Host.OS, Vars: r.Launch.Env}, dir: r.Launch.Dir, argv: r.Launch.Argv, recording: r}
+	if r.Facts.Command != nil {
+		s.program = cmp.Or(r.Facts.Command.Path, notFound)
+	}
+	if len(r.Facts.Runtimes) > 0 {
+		s.runtime = r.Facts.Runtimes[0]
+	}
+	return s
+}
+
+// terminalSide is how this terminal would run the same command.
+func (d *Doctor) terminalSide(r *recording.Recording) side {
+	secrets := d.options.Secrets
+	s := side{name: "terminal", env: environ.Env{OS: d.options.Env.OS}, dir: d.options.Dir, argv: r.Launch.Argv}
+	for _, pair := range d.options.Env.Vars {
+		name, value := environ.Split(pair)
+		s.env.Vars = append(s.env.Vars, name+"="+secrets.Variable(name, value))
+	}
+	recorded := recordedSide("", r)
+	if s.program, s.runtime = recorded.program, recorded.runtime; !madeHere(r.Header) && strings.ContainsAny(r.Launch.Argv[0], `/\`) {
+		return s // another machine's path means nothing here
+	}
+	launch := evidence.Launch{Transport: evidence.Stdio, Argv: r.Launch.Argv, Env: d.options.Env.Vars, Dir: d.options.Dir}
+	prober := probes.Prober{Terminal: d.options.Env, Dir: d.options.Dir, StartsNothing: true}
+	s.program = cmp.Or(prober.Facts(evidence.Server{}, launch, evidence.Trace{}, "", probes.Quick).Command.Path, notFound)
+	found := prober.Runtime(launch)
+	if found.Path == s.runtime.Path && madeHere(r.Header) || found.Name == "" {
+		return s
+	}
+	s.runtime = found
+	// Only the terminal's own runtime is asked for its version, by a name that is ours.
+	launch.Argv = []string{found.Name}
+	if found.Name == "python" {
+		launch.Argv = []string{"python3"}
+	}
+	if own := prober.Runtime(launch); own.Path == found.Path && found.Path != recorded.runtime.Path && found.Path != recorded.program {
+		s.runtime = d.prober.Runtime(launch)
+	}
+	return s
+}

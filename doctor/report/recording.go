@@ -1,0 +1,208 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fatih/color"
+
+	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/redact"
+	"mcp-doctor/internal/traffic"
+)
+
+// Recording is what a proxied run adds to the verdict on its server, which has the same place in Result.Servers.
+type Recording struct {
+	Path    string    `json:"path"`
+	Started time.Time `json:"started"`
+	// Client is the name that the client gave itself.
+	Client       string          `json:"client,omitempty"`
+	Ending       string          `json:"ending"`
+	Notes        []string        `json:"notes,omitempty"`
+	DamagedLines int             `json:"damagedLines,omitempty"`
+	Profile      traffic.Profile `json:"profile"`
+	// Flags are the first few of each kind. The profile counts them all.
+	Flags []traffic.Alert `json:"flags,omitempty"`
+}
+
+// Comparison is how two launches differ. A and B name them.
+type Comparison struct {
+	A           string       `json:"a" redact:"-"`
+	B           string       `json:"b" redact:"-"`
+	Differences []Difference `json:"differences"`
+	// OnlyA and OnlyB name the variables that one lacks. Those in Masked could not be compared.
+	OnlyA  []string `json:"onlyA,omitempty"`
+	OnlyB  []string `json:"onlyB,omitempty"`
+	Masked []string `json:"masked,omitempty"`
+}
+
+// Difference is one thing as each launch has it. A variable's name has $ in front.
+type Difference struct {
+	What string `json:"what"`
+	A    string `json:"a"`
+	B    string `json:"b"`
+}
+
+// maxRows bounds the tools and the differences that are listed, unless everything is asked for.
+const maxRows = 25
+
+// Analysis writes the result of analyzing recordings for a person.
+func (r Result) Analysis(w io.Writer, secrets *redact.Redactor, style Style) error {
+	r = r.redacted(secrets)
+	p := &page{Style: style}
+	if style.Verbose {
+		p.host(r)
+	}
+	for i, recording := range r.Recordings {
+		s, title := r.Servers[i], "Recording"
+		if len(r.Recordings) > 1 {
+			title = []string{"First recording", "Second recording"}[min(i, 1)]
+		}
+		p.blank()
+		p.line(0, "%s  %s", p.paint(color.Bold, title), p.tilde(inert(recording.Path)))
+		p.blank()
+		p.server(s, 0)
+		p.blank()
+		for _, line := range recording.lines(s, style.Verbose) {
+			p.line(2, "%s", p.tilde(line))
+		}
+	}
+	if c := r.Comparison; c != nil {
+		p.blank()
+		p.line(0, "%s", p.paint(color.Bold, c.title()))
+		p.blank()
+		for _, line := range c.lines(style.Verbose) {
+			p.line(2, "%s", p.tilde(line))
+		}
+	}
+	p.blank()
+	for i, recording := range r.Recordings {
+		verdict := recording.verdict(r.Servers[i])
+		if len(r.Recordings) > 1 {
+			verdict = []string{"First: ", "Second: "}[min(i, 1)] + verdict
+		}
+		p.line(0, "%s", verdict)
+	}
+	if s := r.Servers[0]; len(r.Servers) == 1 && s.Status == causes.Failed && s.Findings[0].Owner != "client" && s.Case.Config != "" && s.Stage != evidence.StageReady {
+		p.line(0, "To look for a repair by experiment, run:\n  %s", inert(launchers.Quote(s.Case.OS, "mcp-doctor", s.Case.Config, "--server", s.Name)))
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// verdict says which side is to blame.
+func (r Recording) verdict(s server) string {
+	switch {
+	case s.Status == causes.Skipped:
+		return "The server is still starting."
+	case s.Status == causes.Failed && s.Findings[0].Code == "client-gave-up":
+		return "The client gave up after a good reply. The server did not fail."
+	case s.Status == causes.Failed && s.Stage == evidence.StageReady:
+		return "The server started, and failed later."
+	case s.Status == causes.Failed:
+		return "The server failed."
+	}
+	flags := 0
+	for _, n := range r.Profile.Flags {
+		flags += n
+	}
+	if flags > 0 {
+		return fmt.Sprintf("The server started and answered, with %s in the log.", count(flags, "flag"))
+	}
+	return "The server started and answered."
+}
+
+func (r Recording) lines(s server, all bool) []string {
+	var lines []string
+	row := func(label, text string) {
+		if text != "" {
+			lines = append(lines, fmt.Sprintf("%-9s  %s", label, shorten(inert(text), maxShown)))
+		}
+	}
+	client := r.Client
+	if rules := s.Case.Server.Rules; rules.Client != "generic" {
+		client = rules.Title
+	}
+	row("client", client)
+	row("started", r.Started.Format("2006-01-02 15:04:05 -07:00"))
+	row("ending", r.Ending)
+	for _, note := range r.Notes {
+		row("note", note)
+	}
+	if r.DamagedLines > 0 {
+		row("note", "skipped "+count(r.DamagedLines, "damaged line")+" of the recording")
+	}
+	profile := r.Profile
+	if !all {
+		profile.Tools = profile.Tools[:min(len(profile.Tools), maxRows)]
+	}
+	lines = append(lines, profile.Lines()...)
+	if more := len(r.Profile.Tools) - len(profile.Tools); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %s; see --verbose", count(more, "more tool")))
+	}
+	if len(r.Flags) > 0 {
+		lines = append(lines, "")
+	}
+	for _, alert := range r.Flags {
+		lines = append(lines, shorten(inert(fmt.Sprintf("%-11s  %7s  %s: %s", alert.Flag, alert.At, alert.Subject, alert.Detail)), maxShown))
+	}
+	return lines
+}
+
+func (c Comparison) title() string {
+	if c.B == "terminal" {
+		return "How the recorded launch differs from this terminal"
+	}
+	return "How the two recordings differ"
+}
+
+func (c Comparison) lines(all bool) []string {
+	var lines []string
+	width, shown := max(len(c.A), len(c.B)), c.Differences
+	limit := 2 * maxShown
+	if all {
+		limit = 1 << 20
+	} else {
+		shown = shown[:min(len(shown), maxRows)]
+	}
+	pair := func(what, a, b string) {
+		lines = append(lines, shorten(inert(what), 60))
+		for i, text := range []string{a, b} {
+			lines = append(lines, fmt.Sprintf("  %-*s  %s", width, inert([]string{c.A, c.B}[i]), shorten(inert(cmp.Or(text, "(none)")), limit)))
+		}
+	}
+	for _, d := range shown {
+		pair(d.What, d.A, d.B)
+	}
+	if more := len(c.Differences) - len(shown); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more; see --verbose", more))
+	}
+	if len(slices.Concat(c.OnlyA, c.OnlyB)) > 0 {
+		pair("variables that only one has", strings.Join(c.OnlyA, " "), strings.Join(c.OnlyB, " "))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "no difference in program, runtime, folder, PATH or variables")
+	}
+	if len(c.Masked) > 0 {
+		lines = append(lines, shorten(inert("masked, so not compared: "+strings.Join(c.Masked, " ")), limit))
+	}
+	return lines
+}
+
+// recordings adds the profiles and the comparison to a report.
+func (m *markup) recordings(r Result) {
+	for i, recording := range r.Recordings {
+		if i < len(r.Servers) {
+			m.section("Recorded traffic", recording.lines(r.Servers[i], false))
+		}
+	}
+	if r.Comparison != nil {
+		m.section(r.Comparison.title(), r.Comparison.lines(false))
+	}
+}

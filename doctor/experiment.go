@@ -79,7 +79,7 @@ func (d *Doctor) experiment(ctx context.Context, p *patient, trial causes.Trial,
 
 // trialWait keeps guesses about a silent server from costing the whole timeout each. 0 is the whole timeout.
 func trialWait(trace evidence.Trace, trial causes.Trial) time.Duration {
-	if trace.HTTP != nil && trace.HTTP.Status != 0 && trial.Guess {
+	if trace.HTTP != nil && trace.HTTP.Peer != "" && trial.Guess {
 		return guessWait // the host is up, so a guess that is right is answered soon
 	}
 	activity := trace.Activity

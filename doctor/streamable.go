@@ -61,7 +61,8 @@ func (r *remote) postStreamable(ctx context.Context, m outgoing) *evidence.Failu
 	}
 	switch {
 	case failure != nil:
-		if body, _ := response.Body(transcript.MaxMessage); failure.Status == http.StatusBadRequest && m.Method == transcript.Initialize {
+		if m.Method == transcript.Initialize && (failure.Status == http.StatusBadRequest || failure.Status == http.StatusNotFound) {
+			body, _ := response.Body(transcript.MaxMessage)
 			r.refused(ctx, body, failure)
 		}
 		return failure
@@ -90,7 +91,7 @@ func (r *remote) postStreamable(ctx context.Context, m outgoing) *evidence.Failu
 	return nil
 }
 
-// refused reads the body of a 400, which may be an error that names the server's revisions.
+// refused reads the body that came with a bad status, since a server without a handshake puts its error there.
 // Either half would wake the dialogue, so both are recorded in one step.
 func (r *remote) refused(ctx context.Context, body []byte, failure *evidence.Failure) {
 	r.talk.record(func(log *transcript.Transcript, at time.Duration) {

@@ -76,6 +76,6 @@ func (d *Doctor) behindBridge(ctx context.Context, c *evidence.Case, s script) *
 		d.options.Secrets.LearnConfigured(environ.Split(pair))
 	}
 	d.options.Progress(c.Server.Name, "checking its URL without the bridge")
-	s.probes = false
+	s.probes = false // by default the bridge opens with initialize
 	return &evidence.Bridged{Launch: direct.Launch, Trace: d.converse(ctx, direct, s, look{}).trace}
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const eventStream = "text/event-stream"
+const (
+	eventStream        = "text/event-stream"
+	unsupportedVersion = `{"code":-32022,"message":"no","data":{"supported":["2026-07-28"]}}`
+)
 
 // served is an entry of a type for a path on a new site. headers are names and values in turn.
 func served(kind, path string, handler http.Handler, headers ...string) func(*lab) entry {
@@ -38,7 +41,7 @@ func TestRemoteHealthy(t *testing.T) {
 			"stateless":    served("http", "/mcp", officialHTTP(&mcp.StreamableHTTPOptions{Stateless: true})),
 			"JSON replies": served("http", "/mcp", officialHTTP(&mcp.StreamableHTTPOptions{JSONResponse: true})),
 			"SSE":          served("sse", "/events", officialSSE()),
-			"modern only":  served("http", "/mcp", modernSite()),
+			"modern only":  served("http", "/mcp", modernSite(400, unsupportedVersion)),
 		} {
 			faults = append(faults, fault{name: name + " for " + client, client: client, build: build, want: "ok ready"})
 		}
@@ -47,6 +50,7 @@ func TestRemoteHealthy(t *testing.T) {
 	checkFaults(t, append(faults, []fault{
 		{name: "probe refused with another id", client: "claude-code", want: "ok ready", build: served("http", "/mcp", quirks{"server/discover": instead(
 			canned(400, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Missing session ID"}}`))})},
+		{name: "initialize is an unknown method", want: "ok ready", build: served("http", "/mcp", modernSite(404, `{"code":-32601,"message":"no"}`))},
 		{name: "no type falls back", build: served("", "/events", officialSSE()), want: "ok ready"},
 		{name: "no type, and Streamable HTTP at /sse", build: served("", "/sse", quirks{}), want: "ok ready"},
 		{name: "client falls back", client: "cursor", build: served("http", "/events", officialSSE()), want: "ok ready"},
@@ -133,6 +137,7 @@ func TestRemoteUnreachable(t *testing.T) {
 		{name: "proxy captures loopback", build: proxied(canned(503, "no such host"), healthy), want: unreachable, certainty: "confirmed",
 			mentions: []string{"add 127.0.0.1 to NO_PROXY", "503"}},
 		{name: "proxy captures a stopped server", build: proxied(canned(502, ""), dead), want: unreachable, mentions: []string{"nothing listens", "NO_PROXY"}},
+		{name: "proxy hides a wrong path", build: proxied(canned(502, ""), served("http", "/", routes{})), want: unreachable, mentions: []string{"404"}},
 		{name: "loopback is exempt", build: proxied(canned(503, ""), healthy, "NO_PROXY=example.test, 127.0.0.1"), want: "ok ready"},
 		{name: "proxy passes an error on", want: "failed initialize http-rejected", build: func(l *lab) entry {
 			target := l.site(canned(500, "out of disk"))
@@ -208,9 +213,10 @@ func TestRemoteAuthorization(t *testing.T) {
 		{name: "key refused with 403", build: served("http", "/mcp", canned(403, "Invalid API key"), "X-API-Key", "Zr81"+"kPw2Qx7"), want: refused},
 		{name: "too little scope", want: refused, mentions: []string{`"maps:read"`}, build: served("http", "/mcp",
 			canned(403, "", "WWW-Authenticate", `Bearer error="insufficient_scope", scope="maps:read"`), "Authorization", bearer())},
-		{name: "no token and no metadata", build: served("http", "/mcp", locked("Bearer")), want: refused, mentions: []string{"sends none"}},
+		{name: "no token and no metadata", build: served("http", "/mcp", locked("Bearer")), want: refused, mentions: []string{"hold none"}},
 		{name: "metadata without a server", want: refused, build: served("http", "/mcp", routes{"/mcp": locked("Bearer"), "": canned(200, `{"authorization_servers":[]}`)})},
 		{name: "sign-in", build: served("http", "/mcp", oauth, "X-Team", "maps"), want: signIn, mentions: []string{"https://login.test"}},
+		{name: "sign-in behind a gateway", build: served("http", "/mcp", oauth, "CF-Access-Client-Secret", "Zr81"+"kPw2Qx7"), want: signIn},
 		{name: "sign-in for a client that probes", client: "claude-code", build: served("http", "/mcp", oauth), want: signIn},
 		{name: "sign-in after falling back", build: served("", "/sse", routes{"/meta": metadata, "": quirks{"POST": instead(canned(404, "")), "GET": instead(oauth.ServeHTTP)}}), want: signIn},
 		{name: "sign-in by the well-known path", want: signIn, build: served("http", "/v1/mcp", routes{"/.well-known/oauth-protected-resource/v1/mcp": metadata, "": locked("")})},
@@ -277,7 +283,9 @@ func TestRemoteRejected(t *testing.T) {
 			build: served("http", "/mcp", quirks{"tools/list": instead(canned(404, ""))})},
 		{name: "error in the reply", build: served("http", "/mcp", quirks{"initialize": rpcError}), want: "failed initialize initialize-rejected"},
 		{name: "error for the tools", build: served("http", "/mcp", quirks{"tools/list": rpcError}), want: "failed tools/list tools-list-failed"},
-		{name: "client too old", client: "roo", build: served("streamable-http", "/mcp", modernSite()), want: "failed initialize protocol-version", certainty: "confirmed"},
+		{name: "client too old", client: "roo", build: served("streamable-http", "/mcp", modernSite(400, unsupportedVersion)), want: "failed initialize protocol-version", certainty: "confirmed"},
+		{name: "client too old to be told so", client: "roo", build: served("streamable-http", "/mcp", modernSite(404, `{"code":-32601,"message":"no"}`)),
+			want: "failed initialize protocol-version", certainty: "confirmed"},
 		{name: "response ends early", want: "failed tools/list no-reply", build: served("http", "/mcp", quirks{"tools/list": instead(canned(200, ": bye\n\n", "Content-Type", eventStream))})},
 	})
 }
@@ -288,6 +296,7 @@ func TestRemoteEndsAtTheTimeout(t *testing.T) {
 	checkFaults(t, []fault{
 		{name: "stalled", flags: brief, build: served("", "/mcp", quirks{"POST": stall}), want: "failed initialize no-reply"},
 		{name: "stalled notification", flags: brief, build: served("http", "/mcp", quirks{"notifications/initialized": stall}), want: "failed initialized no-reply"},
+		{name: "stalled GET on a Streamable HTTP server", flags: brief, build: served("sse", "/mcp", quirks{"GET": stall}), want: "failed initialize http-wrong-transport", fixed: true},
 		{name: "stalled body", flags: brief, build: served("http", "/mcp", openStream(200, "application/json", "{")), want: "failed initialize no-reply"},
 		{name: "stalled refusal", build: served("http", "/mcp", openStream(503, "text/plain", "busy")), want: "failed initialize http-rejected"},
 		{name: "endless requests", flags: brief, want: "failed initialize no-reply",

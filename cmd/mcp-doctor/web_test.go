@@ -196,8 +196,8 @@ func (q quirks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// modernSite speaks 2026-07-28, insists on its headers, and has no handshake.
-func modernSite() http.Handler {
+// modernSite speaks 2026-07-28, insists on its headers, and answers initialize with this status and error.
+func modernSite(status int, refusal string) http.Handler {
 	result := func(body string) func(http.ResponseWriter, *http.Request, posted) {
 		return func(w http.ResponseWriter, r *http.Request, m posted) {
 			if r.Header.Get("Mcp-Method") != m.Method || r.Header.Get("MCP-Protocol-Version") != "2026-07-28" {
@@ -210,7 +210,6 @@ func modernSite() http.Handler {
 	return quirks{
 		"server/discover": result(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`),
 		"tools/list":      result(`{"tools":[{"name":"locate","inputSchema":{"type":"object"}}]}`),
-		"initialize": instead(canned(http.StatusBadRequest,
-			`{"jsonrpc":"2.0","id":null,"error":{"code":-32022,"message":"no","data":{"supported":["2026-07-28"]}}}`, "Content-Type", "application/json")),
+		"initialize":      instead(canned(status, `{"jsonrpc":"2.0","id":null,"error":`+refusal+`}`, "Content-Type", "application/json")),
 	}
 }

@@ -14,10 +14,13 @@ const wantsTLS pattern = `(?i)HTTP request (?:was sent )?to (?:an )?HTTPS|speaki
 
 // misaddressed is a URL that answers, but not as an MCP server of the entry's transport does.
 func (c call) misaddressed() *Finding {
-	if foundServer(c.trace) || c.Endpoint || c.Fault == "" || c.Status > http.StatusNotImplemented {
-		return nil
-	}
 	switch {
+	case foundServer(c.trace) || c.Endpoint || c.Status > http.StatusNotImplemented:
+		return nil
+	case c.Fault == "" && c.Transport == evidence.SSE: // some servers hold a GET back until they have something to say
+		return c.wrongTransport()
+	case c.Fault == "":
+		return nil
 	case c.Fault == evidence.ForeignRedirect:
 		return c.redirectedAway()
 	case wantsTLS.matches(c.Body):
@@ -101,8 +104,10 @@ func (c call) wrongTransport() *Finding {
 	case evidence.Untried:
 		oldPath := strings.HasSuffix(strings.TrimRight(c.url.Path, "/"), "/sse")
 		refusesMethod := c.Status == http.StatusBadRequest || c.Status == http.StatusMethodNotAllowed || c.Fault == evidence.NoEndpoint
-		if c.Fault == evidence.OldStream || theirs == evidence.HTTP && refusesMethod || theirs == evidence.SSE && oldPath && c.Status/100 == 4 {
+		if c.Fault == evidence.OldStream {
 			return f
+		} else if theirs == evidence.HTTP && refusesMethod || theirs == evidence.SSE && oldPath && c.Status/100 == 4 {
+			return f.reworded(fmt.Sprintf("the entry's type is wrong: %s gets no usable answer (%s)", fixes.TransportName(c.Transport), c.answer()))
 		}
 	}
 	return nil

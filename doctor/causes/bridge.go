@@ -30,8 +30,8 @@ func bridgedServer(in *inquiry) *Finding {
 	if f == nil && behind.Trace.End == evidence.EndTimeout {
 		f = c.unanswered()
 	}
-	// The bridge may hold a sign-in that the doctor has not, and it follows redirects.
-	if f == nil || f.Severity != Error || c.Fault == evidence.ForeignRedirect {
+	// The bridge may hold a sign-in that the doctor has not, follows redirects, and may have been told to take any certificate.
+	if f == nil || f.Severity != Error || c.Fault == evidence.ForeignRedirect || c.Certificate != nil && c.skipsChecks() {
 		return nil
 	}
 	return f.with(bridgeLabel, "its URL fails without mcp-remote too, so the bridge is not at fault")

@@ -171,5 +171,12 @@ func (c call) unanswered() *Finding {
 // foundServer reports whether an MCP server, or its demand for a sign-in, answered at a URL.
 func foundServer(trace evidence.Trace) bool {
 	exchange := trace.HTTP
-	return exchange != nil && (trace.Hello != nil || exchange.Status == http.StatusUnauthorized || trace.Error != nil && (exchange.Status == 0 || len(trace.Error.Supported) > 0))
+	if exchange == nil {
+		return false
+	}
+	// With a bad status, only the errors of a server without a handshake show that the URL is right.
+	const unknownMethod, headerMismatch, unsupportedVersion = -32601, -32020, -32022
+	refusal := trace.Error
+	return trace.Hello != nil || exchange.Status == http.StatusUnauthorized || refusal != nil &&
+		(exchange.Status == 0 || len(refusal.Supported) > 0 || slices.Contains([]int{unknownMethod, headerMismatch, unsupportedVersion}, refusal.Code))
 }

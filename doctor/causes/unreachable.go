@@ -30,16 +30,17 @@ func (c call) captured() *Finding {
 	}
 	// If the server itself answers no better, the proxy only passed that on.
 	switch e := c.experiment(Trial{Fix: direct}); {
-	case e.Trial.Stage == evidence.StageConnect:
-		return f.with("direct", "fails too: "+e.Trial.Symptom).help("start the server, then %s", f.Help)
+	case c.Certificate != nil:
 	case e.Verdict == evidence.Untried && (c.Status == 0 || c.Status >= http.StatusBadGateway):
 		return f
+	case e.Trial.Stage == evidence.StageConnect, c.Status >= http.StatusBadGateway && !strings.Contains(e.Trial.Symptom, c.answer()):
+		return f.with("direct", "without the proxy it fails too: "+e.Trial.Symptom)
 	}
 	return nil
 }
 
 func (c call) unreachable() *Finding {
-	if c.Proxy != "" && (c.trace.Stage == evidence.StageConnect && c.Fault != evidence.NotTLS && c.Fault != evidence.TLSFailed) {
+	if c.Proxy != "" && c.trace.Stage == evidence.StageConnect && c.Fault != evidence.NotTLS && c.Fault != evidence.TLSFailed {
 		return c.badProxy()
 	}
 	host := c.url.Host
@@ -120,6 +121,9 @@ func (c call) untrusted() *Finding {
 	if c.Proxy != "" {
 		f.with("proxy", c.Proxy+", from "+c.ProxyVariable)
 	}
+	if c.skipsChecks() {
+		f.with("note", "your environment turns Node's check off for every server, so the client may connect; the doctor always checks")
+	}
 	switch certificate.Flaw {
 	case evidence.Expired:
 		return f.reworded("the server's certificate expired on " + until).by(author).help("check this machine's clock; if it is right, whoever runs the server has to renew it")
@@ -136,6 +140,10 @@ func (c call) untrusted() *Finding {
 		f.with("note", fmt.Sprintf("%s is %s, but %s", authority.Variable, authority.Path, cmp.Or(authority.Error, "that does not vouch for this issuer")))
 	}
 	return f.help("%s", c.howToTrust())
+}
+
+func (c call) skipsChecks() bool {
+	return (c.bridged() || c.rules.RunsOnNode()) && c.env.Get("NODE_TLS_REJECT_UNAUTHORIZED") == "0"
 }
 
 func (c call) howToTrust() string {

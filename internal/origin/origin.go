@@ -113,7 +113,8 @@ func parse(text string) (*url.URL, error) {
 
 func (c *Client) credentials() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(c.headers)) {
-		if redact.SecretName(name) {
+		// These two get a request past a gateway, and leave the server's own sign-in still to do.
+		if redact.SecretName(name) && !strings.HasPrefix(name, "Proxy-") && !strings.HasPrefix(name, "Cf-Access-") {
 			names = append(names, "the header "+name)
 		}
 	}

@@ -100,7 +100,9 @@ func TestRemoteURLOnTheCommandLine(t *testing.T) {
 	l.expect(0, []string{s.URL + "/mcp"}, "1 tool in")
 	l.expect(0, []string{s.URL + "/events", "--verbose"}, "1 tool in", "(HTTP+SSE)")
 	l.expect(0, []string{s.URL + "/events", "--client", "claude-code"}, "1 tool in")
-	l.expect(1, []string{s.URL}, "[http-not-mcp]", "change the URL's path to /mcp")
+	if out := l.expect(1, []string{s.URL}, "[http-not-mcp]", "change the URL's path to /mcp"); strings.Contains(out.stdout, "--fix") {
+		t.Errorf("--fix is offered, but there is no file to repair: %v", out)
+	}
 	if out := l.expect(0, []string{s.URL + "/locked"}, "needs a sign-in"); strings.Contains(out.stdout, "works") || strings.Contains(out.stdout, "✗") {
 		t.Errorf("a server that needs a sign-in neither works nor fails: %v", out)
 	}
@@ -160,7 +162,7 @@ func TestRemoteBehindABridge(t *testing.T) {
 		}
 		quirks{}.ServeHTTP(w, r)
 	})
-	untouched := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the URL of a working bridge was asked") })
+	untouched := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a URL was asked without need") })
 	checkFaults(t, []fault{
 		{name: "working", client: "claude-desktop", build: bridge("/mcp", untouched), want: "ok ready"},
 		{name: "bridge at fault", client: "claude-desktop", build: bridge("/mcp", guarded, "stderr=Fatal error", "exit=1"),
@@ -170,8 +172,11 @@ func TestRemoteBehindABridge(t *testing.T) {
 		{name: "server down", build: bridge("/mcp", canned(502, ""), "exit=1"), want: "failed initialize http-rejected"},
 		{name: "bridge cannot load", build: bridge("/mcp", canned(502, ""), "stderr=Error: Cannot find module 'open'", "exit=1"),
 			want: "failed initialize module-missing", mentions: []string{"it answers 502"}},
-		{name: "only Node distrusts it", build: bridge("/mcp", guarded, "stderr=code: 'SELF_SIGNED_CERT_IN_CHAIN'", "exit=1"),
-			want: "failed initialize tls-untrusted", mentions: []string{"NODE_EXTRA_CA_CERTS"}},
+		{name: "only Node distrusts it", want: "failed initialize tls-untrusted", mentions: []string{"NODE_EXTRA_CA_CERTS"}, build: func(l *lab) entry {
+			server := bridge("", untouched, "stderr=code: 'SELF_SIGNED_CERT_IN_CHAIN'", "exit=1")(l)
+			server.Args[0], server.Env["SSL_CERT_FILE"] = l.tlsSite(guarded, nil).URL, l.path("ca.pem")
+			return server
+		}},
 		{name: "wrong path", want: "failed initialize http-not-mcp", certainty: "confirmed", fixed: true, build: func(l *lab) entry {
 			l.unixOnly()
 			script := l.write("mcp-remote", "#!/bin/sh\ncase $1 in */mcp) exec "+serverPath+";; esac\nexit 1\n")

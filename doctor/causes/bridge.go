@@ -18,9 +18,9 @@ func bridgedServer(in *inquiry) *Finding {
 		return nil
 	}
 	c := in.call(behind.Launch, behind.Trace)
-	if line, _ := nodeDistrusts.find(in.stderr); line != "" && c.Certificate == nil && c.Peer != "" {
+	if line, _ := nodeDistrusts.find(in.stderr); line != "" && c.Peer != "" && c.url.Scheme == "https" {
 		// Node has its own list of authorities, and does not read the system's.
-		return tlsUntrusted.finding(observed, "this machine trusts the certificate of %s, but the Node that runs mcp-remote does not", c.url.Hostname()).
+		return tlsUntrusted.finding(suspected, "this machine trusts the certificate of %s, but the Node that runs mcp-remote does not", c.url.Hostname()).
 			with("stderr", line).help("%s", c.howToTrust())
 	}
 	if behind.Trace.End == evidence.EndReady {

@@ -41,8 +41,8 @@ func (c call) unauthorized() *Finding {
 	case c.SignIn != nil:
 		return c.needsSignIn()
 	default:
-		f.reworded("the server wants a token (" + c.answer() + "), and the entry sends none").
-			help("add the header that the server's instructions name, usually Authorization; it offers no OAuth sign-in")
+		f.reworded("the server wants a token ("+c.answer()+"), and the entry's headers hold none").with("oauth", "it publishes no way to sign in").
+			help("add the header that the server's instructions name, usually Authorization; if a key is part of the URL, check that")
 	}
 	return c.withAnswer(f)
 }

@@ -160,7 +160,9 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 		if statuses[s.Status]++; causes.AwaitsSignIn(s.Findings) {
 			locked++
 		}
-		all = append(all, s.Findings...)
+		if s.Case.Config != "" || s.Case.Launch.URL == "" { // a URL on the command line has no file to repair
+			all = append(all, s.Findings...)
+		}
 		unmended = unmended || s.Status == causes.Failed && s.Findings[0].Fix == ""
 	}
 	badFiles := 0

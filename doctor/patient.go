@@ -108,6 +108,8 @@ func (d *Doctor) with(p *patient, fix fixes.Fix) (*patient, error) {
 		var err error
 		if next.config, next.entry, err = edit(p.config, p.entry.Server, fix.Edit); err != nil {
 			return nil, err
+		} else if fix.Edit.Repair != "" {
+			d.learn(next.config) // a mended reference or key gives the server new values
 		}
 	}
 	vary := fix.Vary

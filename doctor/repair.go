@@ -173,6 +173,7 @@ func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clie
 			continue
 		}
 		checkup.configs[i] = reloaded
+		d.learn(reloaded) // a file that did not parse before has entries now
 		for _, p := range checkup.patients {
 			entry, ok := locate(reloaded, p.entry.Server)
 			if !ok || p == repaired || p.config.Path != old.Path || p.config.Client.Client != config.Client.Client {

@@ -203,7 +203,7 @@ func (t *trimmer) trim(root any) {
 			shorter = reflect.Append(shorter, reflect.ValueOf(evidence.Event{At: items[head].At, From: "doctor", What: leftOut(over, "event")}))
 		case []string:
 			if field.Name == "Env" {
-				kept := firstOf(items, t.items, func(pair string) bool { return !strings.HasSuffix(pair, "="+unshown) })
+				kept := firstOf(items, t.items, func(pair string) bool { return !strings.HasSuffix(pair, "="+redact.Unshown) })
 				if t.try(v, reflect.ValueOf(kept)) {
 					t.note("env", over, "item")
 				}

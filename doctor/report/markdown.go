@@ -12,6 +12,7 @@ import (
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/redact"
 )
 
 const (
@@ -255,7 +256,9 @@ func surroundingFacts(c *evidence.Case) (found facts) {
 		found.add("header", "%s", strings.Replace(header, "=", ": ", 1))
 	}
 	for _, other := range c.Facts.Others {
-		found.add("elsewhere", "%s  %s", other.Path, cmp.Or(other.Version, other.Error))
+		if !slices.Contains(c.Facts.Runtimes, other) {
+			found.add("elsewhere", "%s  %s", other.Path, cmp.Or(other.Version, other.Error))
+		}
 	}
 	if registry := c.Facts.Registry; registry != nil {
 		found.add("registry", "%s  %s", registry.URL, cmp.Or(registry.Error, "answers"))
@@ -270,7 +273,7 @@ func surroundingFacts(c *evidence.Case) (found facts) {
 func environment(c *evidence.Case) [][]string {
 	var shown, others, withheld []string
 	for _, pair := range slices.Sorted(slices.Values(c.Launch.Env)) {
-		if name, value := environ.Split(pair); value == unshown {
+		if name, value := environ.Split(pair); value == redact.Unshown {
 			others = append(others, name)
 		} else {
 			shown = append(shown, pair)

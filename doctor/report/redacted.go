@@ -1,6 +1,7 @@
 package report
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,6 +15,12 @@ import (
 // Findings quote single lines and words, and a secret is harder to know there than in the whole stream or
 // command. So they are worded again from the masked evidence, unless masking has changed what it shows.
 func (r Result) redacted(secrets *redact.Redactor) Result {
+	// Other processes have secrets that no config of this run holds.
+	walk(&r, func(v reflect.Value, field reflect.StructField) {
+		if field.Name == "Command" && v.Kind() == reflect.String {
+			secrets.LearnArgs([]string{v.String()})
+		}
+	})
 	r.Servers = slices.Clone(r.Servers)
 	for i := range r.Servers {
 		s := &r.Servers[i]

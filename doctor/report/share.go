@@ -12,6 +12,8 @@ import (
 	"mcp-doctor/internal/redact"
 )
 
+const maxParentCommand = 200
+
 // Markdown writes the bug report. secrets should be anonymous, or the report names its author.
 func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
 	r = r.focused()
@@ -22,6 +24,9 @@ func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
 		}
 	}
 	r = r.redacted(secrets)
+	for i := range r.Host.Parents { // a program's name and first arguments say what it is
+		r.Host.Parents[i].Command = shorten(r.Host.Parents[i].Command, maxParentCommand)
+	}
 	for i := range r.Configs {
 		narrowProblems(r.Configs[i].Problems, true)
 	}
@@ -72,9 +77,6 @@ func (s server) brief() server {
 		Case: &evidence.Case{Config: s.Case.Config, Server: evidence.Server{Name: s.Name}}}
 }
 
-// unshown stands for the value of an inherited variable that has no bearing on a launch.
-const unshown = "[not-shown]"
-
 // keepPrivate drops what is no secret, but no business of a maintainer's either.
 func (s *server) keepPrivate() {
 	private := asSaved(s.Case)
@@ -83,13 +85,13 @@ func (s *server) keepPrivate() {
 		own := environ.Env{OS: c.OS, Vars: c.Server.Env}
 		for i, pair := range c.Launch.Env {
 			if name, value := environ.Split(pair); !own.Has(name) && !bearsOnLaunch(name) && !isMark(value) {
-				c.Launch.Env[i] = name + "=" + unshown
+				c.Launch.Env[i] = name + "=" + redact.Unshown
 			}
 		}
 		for i, variable := range c.Facts.Withheld {
 			needed := slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return strings.Contains(f.Message, " "+variable.Name) })
 			if variable.Value != "" && !needed && !bearsOnLaunch(variable.Name) {
-				c.Facts.Withheld[i].Value = unshown
+				c.Facts.Withheld[i].Value = redact.Unshown
 			}
 		}
 	})
@@ -97,7 +99,7 @@ func (s *server) keepPrivate() {
 	s.Case, s.Carried = private, !s.Brief && (s.Carried || !ok || !s.agrees(d))
 }
 
-// isMark reports whether a value is one mask, which says more than unshown does.
+// isMark reports whether a value is one mask, which says more than "not shown" does.
 func isMark(value string) bool {
 	return value == "[empty]" || value != "" && maskPattern().FindString(value) == value
 }

@@ -259,11 +259,22 @@ func telling(s string, start, end int, head, tail bool) bool {
 // matchValue turns the span of a name into the span of the value after it.
 func (n *needle) matchValue(s string, name span) (span, bool) {
 	isFiller := func(c byte) bool { return isBlank(c) || isQuote(c) }
+	isGap := func(c byte) bool { return isSpace(c) || isQuote(c) }
 	at := skip(s, name.end, isFiller)
-	if c := byteAt(s, at); c != '=' && c != ':' || isTokenByte(byteAt(s, name.start-1)) {
+	switch c := byteAt(s, at); {
+	case strings.HasSuffix(s[:name.start], "--") && (c == ',' || isSpace(c)):
+		// A flag and its value are two items of a list, in JSON, TOML or YAML.
+		if at = skip(s, at+1, isGap); strings.HasPrefix(s[at:], "- ") {
+			at = skip(s, at+1, isGap)
+		}
+	case c != '=' && c != ':' || isTokenByte(byteAt(s, name.start-1)):
 		return name, false
+	default:
+		// A value on the next line must be quoted, or it may be the start of something else.
+		if at = skip(s, at+1, isFiller); isQuote(byteAt(s, skip(s, at, isSpace))) {
+			at = skip(s, at, isGap)
+		}
 	}
-	at = skip(s, at+1, isFiller)
 	value := name
 	value.start, value.end = at, at+len(n.value)
 	value.jsonNumber = isJSONNumber(s, name.end, value.start, value.end)

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// Unshown stands for a value that is no secret, but that a report has no use for. Like a mask, it is left as it is.
+const Unshown = "[not-shown]"
+
 const (
 	maskOpen  = "[masked:"
 	emptyMark = "[empty]"
@@ -63,6 +66,8 @@ func maskLen(s string) int {
 		return len(emptyMark)
 	case strings.HasPrefix(s, blankMark):
 		return len(blankMark)
+	case strings.HasPrefix(s, Unshown):
+		return len(Unshown)
 	case !strings.HasPrefix(s, maskOpen):
 		return 0
 	}

@@ -19,6 +19,7 @@ type inquiry struct {
 	run    launchers.Invocation
 	env    environ.Env
 	stderr []string
+	last   []string // see lastWords
 	wanted *Trial
 }
 

@@ -85,14 +85,7 @@ func (in *inquiry) withStderr(f *Finding) *Finding { return f.with("stderr", in.
 // complaints are the server's last words. Working servers print alarming lines too, so a line that
 // was followed by another uncaught error, or by much else, is not taken for the cause.
 func (in *inquiry) complaints() []string {
-	lines := slices.DeleteFunc(slices.Clone(in.stderr), chatter.matches)
-	lines = lines[max(len(lines)-25, 0):]
-	for at, line := range slices.Backward(lines) {
-		if headline.matches(line) {
-			lines = lines[at:]
-			break
-		}
-	}
+	lines := in.lastWords()
 	if in.Trace.Error != nil {
 		return []string{in.Trace.Error.Message}
 	}
@@ -101,6 +94,23 @@ func (in *inquiry) complaints() []string {
 	}
 	// Some servers complain on stdout.
 	return append(slices.Clone(in.Trace.Stdout.Noise), lines...)
+}
+
+// lastWords runs from the last uncaught error, within 25 lines that are not chatter. Most detectors ask for it.
+func (in *inquiry) lastWords() []string {
+	if in.last == nil {
+		in.last = []string{}
+		for _, line := range slices.Backward(in.stderr) {
+			if chatter.matches(line) {
+				continue
+			}
+			if in.last = append(in.last, line); len(in.last) == 25 || headline.matches(line) {
+				break
+			}
+		}
+		slices.Reverse(in.last)
+	}
+	return slices.Clone(in.last)
 }
 
 const incidental pattern = `\S*[/\\]|\d+`

@@ -18,6 +18,11 @@ var windowsShim = Cause{"windows-shim",
 // cmd.exe's message is translated, but always quotes the part of the path before the space.
 const cutAtSpace pattern = `['"]([A-Za-z]:\\[^'" ]*)['"] `
 
+// isCutAtSpace reports whether cut is path up to a space. In a report, a space in the user's name is hidden in the ~.
+func isCutAtSpace(path, cut string) bool {
+	return strings.HasPrefix(strings.ToLower(path), strings.ToLower(cut)+" ") || strings.HasPrefix(path, `~\`) && strings.HasSuffix(cut, `\[masked:user]`)
+}
+
 func shimNotRun(in *inquiry) *Finding {
 	command := in.Facts.Command
 	if in.OS != "windows" || command == nil {
@@ -42,7 +47,7 @@ func shimNotRun(in *inquiry) *Finding {
 	}
 	var candidates []fixes.Fix
 	var f *Finding
-	if line, cut := cutAtSpace.find(in.stderr); in.diedAtStart() && cut != "" && strings.HasPrefix(strings.ToLower(program.Path), strings.ToLower(cut)+" ") {
+	if line, cut := cutAtSpace.find(in.stderr); in.diedAtStart() && cut != "" && isCutAtSpace(program.Path, cut) {
 		f = windowsShim.finding(observed, "cmd.exe cut the path %s at its first space", program.Path).with("stderr", line)
 	} else if in.Trace.End == evidence.EndNotStarted && in.Launch.Spawn == evidence.SpawnDirect && program == command {
 		f = windowsShim.finding(observed, "%s is a batch file, and %s starts programs without cmd.exe", program.Path, in.caller()).with("error", in.Trace.StartError)

@@ -166,6 +166,7 @@ func checkInvariants(t failer, learnt, text string) {
 	r.LearnInherited([]string{"KEY=" + learnt})
 	r.LearnArgs(strings.Split(text, " "))
 	r.LearnURL(learnt)
+	r.LearnSource(text)
 	for _, r := range []*Redactor{nil, r} {
 		got := r.Text(text)
 		if again := r.Text(got); again != got {

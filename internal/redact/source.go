@@ -70,6 +70,11 @@ func (r *sourceReader) line(line string) {
 			}
 		case next == "{" && settingKeys.has(text), r.key == "" && r.inBraces && isQuote(byteAt(next, 0)) && isVariableName(text):
 			r.key = text // the colon is missing
+		case i == 2 && tokens[1] == ":" && text == token && r.groupIndent >= 0:
+			_, rest, _ := strings.Cut(line, ":") // YAML needs no quotes around several words
+			rest, _, _ = strings.Cut(rest, " #")
+			r.value(strings.TrimRight(strings.TrimSpace(rest), ","))
+			return
 		default:
 			r.value(text)
 		}

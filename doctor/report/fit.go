@@ -2,14 +2,11 @@ package report
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"mcp-doctor/doctor/causes"
-	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
-	"mcp-doctor/internal/redact"
 )
 
 // maxReport leaves room for an issue's own text within GitHub's 65,536 characters. It counts bytes, and two
@@ -26,58 +23,75 @@ func allowances() []allowance {
 	return []allowance{{400, 200, 4000}, {160, 100, 2000}, {80, 80, 1000}, {40, 40, 500}, {20, 16, 300}, {8, 6, 200}}
 }
 
+// No more servers than these can have their evidence, or their names, in a report.
+const (
+	maxDetailed = 40
+	maxListed   = 500
+)
+
 // fit writes as much of a redacted result as an issue holds. Detail goes first, then the sections that
-// repeat the evidence, then the evidence of the later servers, and last their names.
+// repeat the evidence, then the evidence of the later servers, then their names, and last the first one's evidence.
 func fit(r Result) string {
-	var cut Result
-	var text string
-	for _, allowed := range allowances() {
-		cut = r.within(allowed)
-		if text = writeMarkdown(cut, len(cut.Servers)); fits(text) {
-			return text
+	all := allowances()
+	detailed := r.detailed()
+	if detailed <= maxDetailed && len(r.Servers) <= maxListed {
+		for _, allowed := range all {
+			// Checking the cuts is slow, and can only make the report longer.
+			if !fits(writeMarkdown(r.within(allowed, unchecked), len(r.Servers))) {
+				continue
+			}
+			if text := writeMarkdown(r.within(allowed, checked), len(r.Servers)); fits(text) {
+				return text
+			}
 		}
 	}
-	cut.Cut = append(cut.Cut, "the sections of every server but the first, which repeat the evidence")
-	if text = writeMarkdown(cut, 1); fits(text) {
-		return text
+	cut := r.withEvidenceOf(maxDetailed).within(all[len(all)-1], checked)
+	for withEvidence, named := maxDetailed, maxListed; ; {
+		shown := cut.withEvidenceOf(withEvidence).withNamesOf(named)
+		shown.Cut = slices.Clone(cut.Cut)
+		if shown.detailed() > 1 {
+			shown.Cut = append(shown.Cut, "the sections of every server but the first, which repeat the evidence")
+		}
+		if lost := detailed - shown.detailed(); lost > 0 {
+			shown.Cut = append(shown.Cut, "the evidence of "+count(lost, "server")+"; add --server NAME for a report on one")
+		}
+		if lost := len(r.Servers) - len(shown.Servers); lost > 0 {
+			shown.Cut = append(shown.Cut, fmt.Sprintf("the names of %d of %d servers", lost, len(r.Servers)))
+		}
+		text := writeMarkdown(shown, 1)
+		switch {
+		case fits(text) || withEvidence == 0 && named == 1:
+			return text
+		case withEvidence > 1:
+			withEvidence = withEvidence * 3 / 4
+		case named > 1:
+			named = named * 3 / 4
+		default:
+			withEvidence, named = 0, maxDetailed
+		}
 	}
-	tightest := cut
-	for keep := len(r.Servers); keep > 0 && !fits(text); {
-		keep = min(keep*3/4, 64)
-		cut = tightest.withEvidenceOf(keep)
-		text = writeMarkdown(cut, 1)
-	}
-	listed := cut
-	for keep := max(len(r.Servers), len(r.Configs)); keep > 1 && !fits(text); {
-		keep = keep * 3 / 4
-		text = writeMarkdown(listed.withNamesOf(keep), 1)
-	}
-	return text
+}
+
+func (r Result) detailed() int {
+	return len(slices.DeleteFunc(slices.Clone(r.Servers), func(s server) bool { return s.Brief }))
 }
 
 func (r Result) withEvidenceOf(keep int) Result {
 	r.Servers = slices.Clone(r.Servers)
-	dropped := 0
 	for i, s := range r.Servers {
 		if s.Brief {
 			continue
 		} else if keep--; keep < 0 {
 			r.Servers[i] = s.brief()
-			dropped++
 		}
 	}
-	r.Cut = append(slices.Clone(r.Cut), fmt.Sprintf("the evidence of %s; add --server NAME for a report on one", count(dropped, "server")))
 	return r
 }
 
 // withNamesOf keeps those that fail first, so that the result still fails.
 func (r Result) withNamesOf(keep int) Result {
-	total := len(r.Servers)
-	r.Servers = firstOf(r.Servers, keep, func(s server) bool { return s.Status == causes.Failed })
-	r.Configs = firstOf(r.Configs, keep, func(file config) bool {
-		return slices.ContainsFunc(file.Findings, isError) || len(r.serversOf(file)) > 0
-	})
-	r.Cut = append(slices.Clone(r.Cut), fmt.Sprintf("the names of %d of %d servers", total-len(r.Servers), total))
+	r.Servers = firstOf(r.Servers, keep, func(s server) bool { return s.Status == causes.Failed || !s.Brief })
+	r.Configs = firstOf(r.Configs, keep, func(file config) bool { return slices.ContainsFunc(file.Findings, isError) })
 	return r
 }
 
@@ -90,8 +104,10 @@ func firstOf[T any](items []T, n int, urgent func(T) bool) []T {
 	return append(slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !urgent(item) }), rest...)[:n]
 }
 
+const checked, unchecked = true, false
+
 // within cuts a copy of the result down to an allowance, and notes what went.
-func (r Result) within(allowed allowance) Result {
+func (r Result) within(allowed allowance, check bool) Result {
 	r = asSaved(r)
 	all := &trimmer{allowance: allowed, holds: func() bool { return true }}
 	all.trim(&r.Host)
@@ -107,7 +123,7 @@ func (r Result) within(allowed allowance) Result {
 	for i := range r.Servers {
 		s := &r.Servers[i]
 		t := &trimmer{allowance: allowed, holds: all.holds}
-		if !s.Brief && !s.Carried {
+		if check && !s.Brief && !s.Carried {
 			t.holds = func() bool { d, ok := rejudge(s.Case); return ok && s.agrees(d) }
 		}
 		for _, f := range s.Findings {
@@ -121,9 +137,8 @@ func (r Result) within(allowed allowance) Result {
 		eachCase(s.Case, t.withheld)
 		t.trim(s.Case)
 		if s.Name = s.Case.Server.Name; s.Brief || s.Carried {
-			s.Reason = middle(s.Reason, allowed.characters)
 			t.trim(&s.Findings)
-		} else {
+		} else if check && len(t.notes) > 0 {
 			s.Findings = causes.Classify(s.Case).Findings
 		}
 		if len(t.notes) > 0 && len(r.Cut) < maxNotes {
@@ -146,194 +161,4 @@ func eachCase(c *evidence.Case, visit func(*evidence.Case)) {
 			eachCase(e.Next, visit)
 		}
 	}
-}
-
-// trimmer cuts evidence in place. It takes back any cut after which the diagnosis no longer holds.
-type trimmer struct {
-	allowance
-	holds func() bool
-	// quoted are the lines, and said the messages, of the findings.
-	quoted []string
-	said   string
-	notes  []loss
-}
-
-type loss struct {
-	field, unit string
-	amount      int
-}
-
-func (t *trimmer) note(field string, amount int, unit string) {
-	if i := slices.IndexFunc(t.notes, func(l loss) bool { return l.field == field && l.unit == unit }); i >= 0 {
-		t.notes[i].amount += amount
-	} else if amount > 0 {
-		t.notes = append(t.notes, loss{field, unit, amount})
-	}
-}
-
-func (t *trimmer) summary() string {
-	var parts []string
-	for _, l := range t.notes {
-		parts = append(parts, count(l.amount, l.unit)+" of "+l.field)
-	}
-	return strings.Join(parts, ", ")
-}
-
-// try makes one cut, and reports whether it stands.
-func (t *trimmer) try(place, shorter reflect.Value) bool {
-	old := reflect.ValueOf(place.Interface())
-	place.Set(shorter)
-	if t.holds() {
-		return true
-	}
-	place.Set(old)
-	return false
-}
-
-// trim shortens every long list, and then every long text, by its middle.
-func (t *trimmer) trim(root any) {
-	walk(root, func(v reflect.Value, field reflect.StructField) {
-		if v.Kind() != reflect.Slice || v.Len() <= t.items || field.Name == "Stderr" {
-			return
-		}
-		over, head := v.Len()-t.items, t.items/2
-		shorter := reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, t.items+1), v.Slice(0, head))
-		switch items := v.Interface().(type) {
-		case []evidence.Event:
-			shorter = reflect.Append(shorter, reflect.ValueOf(evidence.Event{At: items[head].At, From: "doctor", What: leftOut(over, "event")}))
-		case []string:
-			if field.Name == "Env" {
-				kept := firstOf(items, t.items, func(pair string) bool { return !strings.HasSuffix(pair, "="+redact.Unshown) })
-				if t.try(v, reflect.ValueOf(kept)) {
-					t.note("env", over, "item")
-				}
-				return
-			}
-			shorter = reflect.Append(shorter, reflect.ValueOf(leftOut(over, "item")))
-		}
-		if t.try(v, reflect.AppendSlice(shorter, v.Slice(head+over, v.Len()))) {
-			t.note(jsonName(field), over, "item")
-		}
-	})
-	t.texts(root)
-}
-
-// texts cuts all long texts at once, since each check classifies the case, and one by one only if that fails.
-func (t *trimmer) texts(root any) {
-	type cut struct {
-		place            reflect.Value
-		field, old, text string
-	}
-	var cuts []cut
-	walk(root, func(v reflect.Value, field reflect.StructField) {
-		if v.Kind() != reflect.String {
-			return
-		}
-		limit := t.characters
-		if name, _ := environ.Split(v.String()); field.Name == "Written" || strings.EqualFold(name, "PATH") {
-			limit *= 3
-		}
-		if text := middle(v.String(), limit); text != v.String() {
-			cuts = append(cuts, cut{v, jsonName(field), v.String(), text})
-		}
-	})
-	var apply func(cuts []cut)
-	apply = func(cuts []cut) {
-		for _, c := range cuts {
-			c.place.SetString(c.text)
-		}
-		stands := len(cuts) == 0 || t.holds()
-		for _, c := range cuts {
-			if stands {
-				t.note(c.field, len([]rune(c.old))-len([]rune(c.text)), "character")
-			} else {
-				c.place.SetString(c.old)
-			}
-		}
-		if !stands && len(cuts) > 1 {
-			apply(cuts[:len(cuts)/2])
-			apply(cuts[len(cuts)/2:])
-		}
-	}
-	apply(cuts)
-}
-
-// maxStderrChecks bounds the search for the lines that a diagnosis rests on.
-const maxStderrChecks = 60
-
-// stderr keeps its start, its end and the lines that findings quote, and any others that the diagnosis needs.
-func (t *trimmer) stderr(place *[]string) {
-	lines := *place
-	if len(lines) <= t.lines {
-		return
-	}
-	from, to := t.lines/4, len(lines)-(t.lines-t.lines/4)
-	needed, dropped := make([]bool, len(lines)), make([]bool, len(lines))
-	unseen := slices.Clone(t.quoted)
-	for i, line := range slices.Backward(lines) {
-		if at := slices.Index(unseen, redact.Printable(line)); at >= 0 {
-			needed[i], unseen = true, slices.Delete(unseen, at, at+1)
-		}
-	}
-	checks := 0
-	var drop func(from, to int)
-	drop = func(from, to int) {
-		trial := slices.Clone(dropped)
-		for i := from; i < to; i++ {
-			trial[i] = !needed[i]
-		}
-		if checks++; t.try(reflect.ValueOf(place).Elem(), reflect.ValueOf(without(lines, trial))) {
-			dropped = trial
-		} else if to-from > 1 && checks < maxStderrChecks {
-			drop(from, (from+to)/2)
-			drop((from+to)/2, to)
-		}
-	}
-	drop(from, to)
-	t.note("stderr", len(slices.DeleteFunc(dropped, func(gone bool) bool { return !gone })), "line")
-}
-
-// without puts one marker in place of each run of dropped lines.
-func without(lines []string, dropped []bool) (kept []string) {
-	run := 0
-	for i, line := range lines {
-		if !dropped[i] {
-			kept = append(kept, line)
-		} else if run++; i+1 == len(lines) || !dropped[i+1] {
-			kept, run = append(kept, leftOut(run, "line")), 0
-		}
-	}
-	return kept
-}
-
-// withheld empties the variables that no finding names. Experiments know them by index, so they keep their places.
-func (t *trimmer) withheld(c *evidence.Case) {
-	if len(c.Facts.Withheld) <= t.items || t.said == "" {
-		return
-	}
-	names, emptied := slices.Clone(c.Facts.Withheld), 0
-	for i, variable := range names {
-		if !strings.Contains(t.said, " "+variable.Name) {
-			names[i] = evidence.Withheld{}
-			emptied++
-		}
-	}
-	if emptied < len(names) && t.try(reflect.ValueOf(&c.Facts.Withheld).Elem(), reflect.ValueOf(names)) {
-		t.note("withheld", emptied, "name")
-	}
-}
-
-func leftOut(n int, unit string) string { return "… " + count(n, unit) + " left out …" }
-
-// middle shortens text to about limit characters. An error's point is as often at its end as at its start.
-func middle(text string, limit int) string {
-	if len(text) <= limit+40 {
-		return text
-	}
-	runes := []rune(text)
-	if len(runes) <= limit+40 {
-		return text
-	}
-	head := limit * 2 / 3
-	return string(runes[:head]) + " " + leftOut(len(runes)-limit, "character") + " " + string(runes[len(runes)-(limit-head):])
 }

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+func numbered(format string, n int) (lines []string) {
+	for i := range n {
+		lines = append(lines, fmt.Sprintf(format, i))
+	}
+	return lines
+}
+
+// fitted writes a report, and checks that it fits an issue even with CRLF, says that it was cut, and reopens.
+func fitted(t *testing.T, run Result, secrets *redact.Redactor) (string, Result) {
+	t.Helper()
+	text := markdownOf(t, run, secrets)
+	if size := len(strings.ReplaceAll(text, "\n", "\r\n")); size > 65536 {
+		t.Fatalf("%d bytes", size)
+	}
+	wantAll(t, text, "**Cut to fit an issue")
+	got, notes, err := Reopen([]byte(text))
+	if err != nil || len(notes) > 0 || got.Failed() != run.Failed() {
+		t.Fatalf("%q, %v", notes, err)
+	}
+	return text, got
+}
+
+func TestBloatedEvidenceKeepsItsDiagnosis(t *testing.T) {
+	for name, data := range savedReports(t) {
+		t.Run(name, func(t *testing.T) {
+			saved := mustReopen(t, data)
+			record := evidence.Record{Host: saved.Host}
+			for _, s := range saved.Servers {
+				if s.Brief {
+					continue
+				}
+				eachCase(s.Case, func(c *evidence.Case) {
+					c.Trace.Stderr = append(numbered("chargé %d "+strings.Repeat("é", 60), 500), c.Trace.Stderr...)
+					c.Launch.Env = append(c.Launch.Env, numbered("NODE_SETTING_%d=/"+strings.Repeat("a/", 50), 300)...)
+					c.Server.Written += strings.Repeat("\n// remark", 3000)
+					c.Trace.Tools.Names = numbered("tool_%d", 500)
+					for _, what := range numbered("notification %d", 300) {
+						c.Trace.Timeline = append(c.Trace.Timeline, evidence.Event{From: "server", What: what})
+					}
+				})
+				record.Cases = append(record.Cases, s.Case)
+			}
+			if len(record.Cases) == 0 {
+				t.Skip("the report is about a config")
+			}
+			run := Judge(record)
+			_, got := fitted(t, run, redact.New())
+			if !slices.Equal(verdictsOf(got), verdictsOf(run)) || got.Servers[0].Brief {
+				t.Errorf("%q became %q", verdictsOf(run), verdictsOf(got))
+			}
+		})
+	}
+}
+
+func TestTheLinesThatMatterAreKept(t *testing.T) {
+	filler := numbered("step %d "+strings.Repeat("x ", 50), 700)
+	quoted := crashOf("a", slices.Concat([]string{"first words"}, filler, []string{"Error: Cannot find module 'left-pad'"}, numbered("    at frame%d "+strings.Repeat("x ", 80), 280))...)
+	text, got := fitted(t, runOf(quoted), nil)
+	wantAll(t, text, "first words", "at frame279", "lines left out", "lines of stderr")
+	if codesOf(got) != "module-missing" {
+		t.Error(codesOf(got))
+	}
+
+	// No finding quotes the line that makes this one certain.
+	unquoted := crashOf("a", slices.Concat(filler, []string{"the input device is not a TTY"}, filler)...)
+	unquoted.Server.Argv = []string{"docker", "run", "-it", "atlas"}
+	unquoted.Launch.Argv = unquoted.Server.Argv
+	text, got = fitted(t, runOf(unquoted), nil)
+	wantAll(t, text, "not a TTY")
+	if f := got.Servers[0].Findings[0]; f.Code != "docker-tty" || f.Certainty != "observed" || got.Servers[0].Brief {
+		t.Errorf("%+v", got.Servers[0].Findings)
+	}
+}
+
+func TestSecretsAreMaskedBeforeAnythingIsCut(t *testing.T) {
+	secret, secrets := "Zq4h8Wm2"+"Kx7Rv5Tn9Bd3", redact.New()
+	secrets.LearnConfigured("KEY", secret)
+	var lines []string
+	for shift := range 23 {
+		lines = append(lines, strings.Repeat(".", shift)+strings.Repeat(secret+" . ", 340))
+	}
+	text, _ := fitted(t, runOf(crashOf("a", lines...)), secrets)
+	wantNone(t, text, secret[:3], secret[len(secret)-3:])
+}
+
+func TestManyFailingServersFit(t *testing.T) {
+	for _, total := range []int{12, 100, 600} {
+		var cases []*evidence.Case
+		for _, name := range numbered("server-%d", total) {
+			cases = append(cases, crashOf(name, numbered("line %d of what it said before it ended, at some length", 2400/total)...))
+		}
+		run := runOf(cases...)
+		text, got := fitted(t, run, nil)
+		if listed := len(got.Servers); !slices.Equal(verdictsOf(got), verdictsOf(run)[:listed]) || listed < min(total, 100) {
+			t.Errorf("%d servers became %d", total, listed)
+		} else if listed < total {
+			wantAll(t, text, fmt.Sprintf("the names of %d of %d servers", total-listed, total))
+		}
+		if total <= 100 && got.Servers[min(total, 12)-1].Brief || got.Servers[0].Brief {
+			t.Errorf("of %d servers, too few kept their evidence", total)
+		}
+	}
+}
+
+func TestManyConfigProblemsFit(t *testing.T) {
+	file := evidence.Config{Path: "/srv/mcp.json"}
+	for i, text := range numbered(`"key%d": 1, `+strings.Repeat("x ", 100), 2000) {
+		file.Problems = append(file.Problems, evidence.Problem{Code: "config-duplicate", Message: "twice", Line: i + 2, Text: text, Fatal: i == 1500})
+	}
+	fitted(t, Judge(evidence.Record{Configs: []evidence.Config{file}}), nil)
+}

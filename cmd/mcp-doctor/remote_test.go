@@ -155,6 +155,7 @@ func TestRemoteUnreachable(t *testing.T) {
 			return far(l)
 		}},
 		{name: "URL without a scheme", build: is(entry{Type: "http", URL: "atlas.test/mcp"}), want: "failed connect config-invalid-entry"},
+		{name: "colon in a header's name", build: served("http", "/mcp", quirks{}, "Authorization:", "x"), want: "failed connect config-invalid-entry"},
 		{name: "line break in a header", build: served("http", "/mcp", quirks{}, "X-Team", "a\nb"), want: "failed connect config-invalid-entry", mentions: []string{"X-Team"}},
 	})
 }
@@ -248,7 +249,7 @@ func TestRemoteAddress(t *testing.T) {
 			l.setenv("ATLAS_URL=" + l.site(routes{"/mcp": quirks{}}).URL + "/docs")
 			return entry{Type: "http", URL: "${ATLAS_URL}"}
 		}},
-		{name: "right path needs a sign-in", build: served("http", "", routes{"/mcp": canned(401, "")}), want: notMCP + " http-auth", mentions: []string{"path to /mcp"}},
+		{name: "right path needs a sign-in", build: served("http", "", routes{"/mcp": canned(401, "")}), want: notMCP + " http-auth", certainty: "suspected", mentions: []string{"path to /mcp"}},
 		{name: "only a page", build: served("", "/mcp", page), want: notMCP, certainty: "observed"},
 		{name: "another API", build: served("http", "/mcp", canned(200, `{"ok":true}`, "Content-Type", "application/json")), want: notMCP, mentions: []string{`{"ok":true}`}},
 		{name: "another protocol", build: rawServer("SSH-2.0-OpenSSH\r\n"), want: notMCP, mentions: []string{"does not speak HTTP"}},

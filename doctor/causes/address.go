@@ -36,7 +36,7 @@ func (c call) misaddressed() *Finding {
 	f := c.withAnswer(httpNotMCP.finding(observed, "%s", c.whatAnswers())).help("copy the URL again from the server's instructions; it often ends in /mcp")
 	// A silent server could cost the whole wait at every path.
 	if !c.trace.Silent() && c.Status != http.StatusInternalServerError && c.provenByAny(f, c.otherPaths()...) {
-		return f
+		return lockedBehind(f)
 	}
 	elsewhere := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone, http.StatusNotImplemented}
 	if c.Fault == evidence.Unanswered || c.Fault == evidence.BadStatus && !slices.Contains(elsewhere, c.Status) {
@@ -45,6 +45,16 @@ func (c call) misaddressed() *Finding {
 	if c.Fault == evidence.NotMessage && strings.HasPrefix(c.Body, "{") && strings.Contains(c.Body, `"jsonrpc"`) && !strings.Contains(c.ContentType, "json") {
 		f.reworded(fmt.Sprintf("the server answers with the content type %q, which clients refuse", c.ContentType)).by(author).
 			help("tell the server's author: it must be application/json or text/event-stream")
+	}
+	return f
+}
+
+// lockedBehind weakens a finding whose trial got only as far as a 401, which any site may give.
+func lockedBehind(f *Finding) *Finding {
+	if next := f.next; next != nil && next.Trace.Hello == nil && next.Trace.HTTP != nil && next.Trace.HTTP.Status == http.StatusUnauthorized {
+		f.Certainty = suspected
+		f.Evidence = slices.DeleteFunc(f.Evidence, func(line string) bool { return strings.HasPrefix(line, "confirmed: ") })
+		f.with("trial", next.Trace.HTTP.Request+" asks for a token or a sign-in instead, so the doctor could not check further")
 	}
 	return f
 }
@@ -100,7 +110,7 @@ func (c call) wrongTransport() *Finding {
 	}
 	switch verdict {
 	case evidence.Cured, evidence.Further:
-		return f
+		return lockedBehind(f)
 	case evidence.Untried:
 		oldPath := strings.HasSuffix(strings.TrimRight(c.url.Path, "/"), "/sse")
 		refusesMethod := c.Status == http.StatusBadRequest || c.Status == http.StatusMethodNotAllowed || c.Fault == evidence.NoEndpoint

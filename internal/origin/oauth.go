@@ -8,14 +8,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcp-doctor/internal/evidence"
 )
 
 const maxMetadata = 256 << 10
 
-var metadataParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bresource_metadata\s*=\s*"?([^",\s]+)`) })
+const metadataParameter = `(?i)\bresource_metadata\s*=\s*"?([^",\s]+)`
 
 // SignIn looks for OAuth metadata where the protocol's revisions put it, and is nil if there is none.
 // It sends none of the entry's headers, and leaves the authorization server alone.
@@ -23,7 +22,7 @@ func (c *Client) SignIn(ctx context.Context, challenge string) *evidence.SignIn 
 	const resource = "/.well-known/oauth-protected-resource"
 	var places []*url.URL
 	var elsewhere *evidence.SignIn
-	if match := metadataParameter().FindStringSubmatch(challenge); match != nil {
+	if match := regexp.MustCompile(metadataParameter).FindStringSubmatch(challenge); match != nil {
 		if named, err := c.URL.Parse(match[1]); err == nil && c.Holds(named) {
 			places = append(places, named)
 		} else if isWeb(match[1]) {

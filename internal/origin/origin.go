@@ -18,8 +18,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/net/http/httpguts"
-
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
@@ -72,9 +70,9 @@ func New(options Options) (*Client, error) {
 	for _, pair := range options.Headers {
 		name, value := environ.Split(pair)
 		value = strings.Trim(value, " \t\r\n") // as fetch does
-		if !httpguts.ValidHeaderFieldName(name) {
-			return nil, fmt.Errorf("%q cannot be the name of a header", name)
-		} else if !httpguts.ValidHeaderFieldValue(value) {
+		if name == "" || strings.ContainsFunc(name, notInName) {
+			return nil, errors.New("the name of a header holds a space, a colon or another character that no name may") // it may be a whole header, token and all
+		} else if strings.ContainsFunc(value, notInValue) {
 			return nil, fmt.Errorf("the header %s holds a line break or a control character", name)
 		}
 		c.headers.Set(name, value)
@@ -97,6 +95,13 @@ func New(options Options) (*Client, error) {
 	c.http = http.Client{Transport: transport, CheckRedirect: c.mayFollow}
 	return c, nil
 }
+
+// notInName and notInValue follow RFC 9110. net/http checks too, but only once it is asked to send.
+func notInName(r rune) bool {
+	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+}
+
+func notInValue(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }
 
 func parse(text string) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(text))

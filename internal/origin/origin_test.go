@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -168,6 +169,25 @@ func TestOriginIsSchemeHostAndPort(t *testing.T) {
 			t.Errorf("%s: want %v", address, want)
 		}
 	}
+}
+
+func TestEndlessLineIsReadInBoundedMemory(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := eventsOf(endlessLine{}, 1<<20).Next()
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrTooLarge) || used > 8<<20 {
+		t.Errorf("got %v after allocating %d bytes", err, used)
+	}
+}
+
+type endlessLine struct{}
+
+func (endlessLine) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = 'x'
+	}
+	return len(p), nil
 }
 
 func TestClipDropsTheWordThatItCuts(t *testing.T) {

@@ -95,8 +95,15 @@ func (s *server) keepPrivate() {
 			}
 		}
 	})
-	d, ok := rejudge(private)
-	s.Case, s.Carried = private, !s.Brief && (s.Carried || !ok || !s.agrees(d))
+	s.Case = private
+	if s.Brief || s.Carried {
+		return
+	}
+	if d, ok := rejudge(private); ok && s.agrees(d) {
+		s.Findings = d.Findings
+	} else {
+		s.Carried = true
+	}
 }
 
 // isMark reports whether a value is one mask, which says more than "not shown" does.

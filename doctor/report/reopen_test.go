@@ -249,8 +249,8 @@ func TestEditedEvidenceNeverPanics(t *testing.T) {
 				place.Set(reflect.Append(place, reflect.Zero(place.Type().Elem())))
 			}
 		}
-		if c := r.Servers[0].Case; c != nil && rapid.Bool().Draw(t, "bad index") {
-			c.Facts.Paths = []evidence.MissingPath{{Word: rapid.IntRange(-3, 3).Draw(t, "word"), Found: "/x"}}
+		if len(r.Servers) > 0 && r.Servers[0].Case != nil && rapid.Bool().Draw(t, "bad index") {
+			r.Servers[0].Case.Facts.Paths = []evidence.MissingPath{{Word: rapid.IntRange(-3, 3).Draw(t, "word"), Found: "/x"}}
 		}
 		data, _ := json.Marshal(r)
 		if got, _, err := Reopen(data); err == nil {

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-
-	"mcp-doctor/internal/redact"
 )
 
 // These are assembled so that no scanner takes them for real.
@@ -26,15 +23,6 @@ func (l *lab) forbid(text string, unwanted ...string) {
 			l.Errorf("%q is in: %s", each, text[max(at-150, 0):min(at+100, len(text))])
 		}
 	}
-}
-
-// reopenHere calls what the analyze command calls, as somebody with other secrets.
-func reopenHere(data string, options outputOptions) (string, error) {
-	var out bytes.Buffer
-	a := &app{stdout: &out, stderr: &out, secrets: redact.New()}
-	a.secrets.LearnConfigured("PASSWORD", "settings")
-	err := a.reopen([]byte(data), options)
-	return out.String(), err
 }
 
 func TestAReportOfARealRunLeaksNothingAndReopens(t *testing.T) {
@@ -57,29 +45,30 @@ func TestAReportOfARealRunLeaksNothingAndReopens(t *testing.T) {
 		t.Errorf("stdout is not the report alone: %v", piped)
 	}
 
+	// The maintainer's own secrets must not alter the report.
+	maintainer := newLab(t)
+	maintainer.setenv("PASSWORD=settings")
 	for _, data := range []string{"Hello,\r\n" + strings.ReplaceAll(text, "\n", "\r\n") + "Thanks", asJSON.stdout} {
-		screen, err := reopenHere(data, outputOptions{})
-		if !errors.Is(err, exitStatus(exitFailed)) || !strings.Contains(screen, "settings: [--api-key [masked:api-key]") || !strings.Contains(screen, "1 of 2 servers fails") {
-			t.Errorf("%v\n%s", err, screen)
+		pasted := maintainer.write("issue.txt", data)
+		maintainer.expect(1, []string{"analyze", pasted}, "settings: [--api-key [masked:api-key]", "1 of 2 servers fails", "do not run them yourself")
+		got, out := maintainer.diagnose("analyze", pasted)
+		if len(got.Servers) != 2 || !slices.Equal(got.Servers[0].codes(), []string{"crashed"}) || got.Servers[1].Status != "ok" {
+			t.Error(out)
 		}
-		var got verdicts
-		document, _ := reopenHere(data, outputOptions{json: true})
-		if err := json.Unmarshal([]byte(document), &got); err != nil || got.Servers[0].codes()[0] != "crashed" || got.Servers[1].Status != "ok" {
-			t.Errorf("%v\n%s", err, document)
-		}
+		maintainer.expect(2, []string{"analyze", maintainer.write("cut.txt", data[:len(data)/2])}, "cut off")
 	}
 }
 
 func TestReopeningRunsAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	config := l.config("mcp.json", map[string]entry{"atlas": fake("pidfile="+filepath.ToSlash(filepath.Join(filepath.Dir(l.home), "started")))})
+	marker := filepath.Join(filepath.Dir(l.home), "started") // outside the home folder, so the report names it in full
+	config := l.config("mcp.json", map[string]entry{"atlas": fake("pidfile=" + marker)})
 	l.expect(0, []string{config, "--report", "report.md"})
-	marker := filepath.Join(filepath.Dir(l.home), "started")
 	l.must(os.Remove(marker))
-	screen, err := reopenHere(l.read("report.md"), outputOptions{verbose: true, report: reportFile(l.path("again.md"))})
-	if err != nil || !strings.Contains(screen, "The server works") || !strings.Contains(l.read("again.md"), "`atlas` works") {
-		t.Errorf("%v\n%s", err, screen)
+	l.expect(0, []string{"analyze", "report.md", "--verbose", "--report", "again.md"}, "The server works")
+	if !strings.Contains(l.read("again.md"), "`atlas` works") {
+		t.Error(l.read("again.md"))
 	}
 	if _, err := os.Stat(marker); err == nil {
 		t.Error("the server was started")

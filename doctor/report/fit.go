@@ -111,6 +111,8 @@ func (r Result) within(allowed allowance, check bool) Result {
 	r = asSaved(r)
 	all := &trimmer{allowance: allowed, holds: func() bool { return true }}
 	all.trim(&r.Host)
+	all.trim(&r.Recordings)
+	all.trim(r.Comparison)
 	for i := range r.Configs {
 		file := &r.Configs[i]
 		if over := len(file.Problems) - allowed.items; over > 0 {
@@ -136,6 +138,7 @@ func (r Result) within(allowed allowance, check bool) Result {
 		eachCase(s.Case, func(c *evidence.Case) { t.stderr(&c.Trace.Stderr) })
 		eachCase(s.Case, t.withheld)
 		t.trim(s.Case)
+		s.Reason = s.Case.Server.Skip
 		if s.Name = s.Case.Server.Name; s.Brief || s.Carried {
 			t.trim(&s.Findings)
 		} else if check && len(t.notes) > 0 {

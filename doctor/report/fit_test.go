@@ -121,3 +121,15 @@ func TestManyConfigProblemsFit(t *testing.T) {
 	}
 	fitted(t, Judge(evidence.Record{Configs: []evidence.Config{file}}), nil)
 }
+
+func TestTwoRecordingsAndTheirDifferencesFit(t *testing.T) {
+	run := runOf(workingOf("before"), crashOf("after", "no"))
+	run.Recordings = []Recording{{Notes: numbered("note %d "+strings.Repeat("x ", 140), 400)}, {}}
+	run.Comparison = &Comparison{A: "first", B: "second", Differences: []Difference{{"$OLDPWD", "/srv/merger", "/"}, {"$NODE_ENV", "test", "production"}}}
+	text, got := fitted(t, run, nil)
+	wantAll(t, text, "$OLDPWD", "production")
+	wantNone(t, text, "merger")
+	if got.Servers[0].Brief {
+		t.Error("the recording that works lost its evidence")
+	}
+}

@@ -32,6 +32,9 @@ func writeMarkdown(r Result, sections int) string {
 		m.verdict(s)
 	}
 	m.others(r, len(subjects))
+	if r.Reopened {
+		m.paragraph("This was written again from somebody's file. Its paths and commands are theirs, so do not run them yourself.")
+	}
 	for _, s := range subjects[:min(sections, len(subjects))] {
 		if len(subjects) > 1 {
 			m.paragraph("### %s in %s", span(s.Name), words(s.Case.Server.Rules.Title))
@@ -75,8 +78,12 @@ func (m *markup) verdict(s server) {
 	if s.Stage == evidence.StageReady {
 		tools = fmt.Sprintf(" It lists %s in %s.", count(s.Tools, "tool"), s.Case.Trace.Took)
 	}
-	m.paragraph("**The server %s %s.**%s Checked as %s would start it, on %s.", span(s.Name), verdict, tools,
-		strings.Replace(words(s.Case.Server.Rules.Title), "Generic client", "a generic client", 1), systemName(s.Case.OS))
+	client := strings.Replace(words(s.Case.Server.Rules.Title), "Generic client", "a generic client", 1)
+	launch := "Checked as " + client + " would start it"
+	if s.Case.Launch.Source == evidence.Recorded {
+		launch = "The launch is as recorded from " + client
+	}
+	m.paragraph("**The server %s %s.**%s %s, on %s.", span(s.Name), verdict, tools, launch, systemName(s.Case.OS))
 	m.findings(s.Findings, s.Case.OS)
 }
 
@@ -252,9 +259,6 @@ func versionFacts(c *evidence.Case) (found facts) {
 }
 
 func surroundingFacts(c *evidence.Case) (found facts) {
-	for _, header := range c.Launch.Headers {
-		found.add("header", "%s", strings.Replace(header, "=", ": ", 1))
-	}
 	for _, other := range c.Facts.Others {
 		if !slices.Contains(c.Facts.Runtimes, other) {
 			found.add("elsewhere", "%s  %s", other.Path, cmp.Or(other.Version, other.Error))

@@ -215,6 +215,7 @@ func validate(c *evidence.Case, depth int) error {
 		return errors.New("it has no case")
 	case depth > maxDepth || len(c.Experiments) > maxExperiments:
 		return errors.New("it has more experiments than a run can make")
+	case c.Server.Skip != "":
 	case c.Trace.Stage != evidence.StageConfig && !c.Trace.Stage.After(evidence.StageConfig):
 		return fmt.Errorf("%q is not a stage", c.Trace.Stage)
 	case c.Trace.Stage != evidence.StageConfig && c.Launch.Transport == evidence.Stdio && len(c.Launch.Argv) == 0:

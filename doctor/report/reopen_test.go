@@ -123,6 +123,8 @@ func TestAdviceIsMarkedAsForTheAuthor(t *testing.T) {
 	screen := screenOf(t, savedReport(t, "command-not-on-client-path.md")) + screenOf(t, savedReport(t, "module-missing.md"))
 	wantAll(t, screen, "do not run them yourself", "their fix  use the full path", "for them   run npm install")
 	wantNone(t, screen, "--fix", "--report", " help  ")
+	wantAll(t, markdownOf(t, savedReport(t, "module-missing.md"), nil), "do not run them yourself")
+	wantAll(t, jsonOf(t, savedReport(t, "module-missing.md"), nil), `"reopened": true`)
 }
 
 const hostile = "EVIL\x1b]0;t\a\x1b[2J\r\u009b\u202e\n\n```\n````\n</details></summary><img src=x> EVIL @octocat #1 | [a](http://b) `` \\` EVIL`\n" +
@@ -201,7 +203,7 @@ func TestAServersTextStaysText(t *testing.T) {
 }
 
 func TestEveryFieldOfAHostileReportStaysInert(t *testing.T) {
-	for _, name := range []string{"crashed.md", "command-not-on-client-path.md"} {
+	for _, name := range []string{"crashed.md", "command-not-on-client-path.md", "http-auth.md"} {
 		original := savedReport(t, name)
 		original.Cut = []string{"a note"}
 		seen := map[string]bool{}

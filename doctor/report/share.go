@@ -16,8 +16,10 @@ const maxParentCommand = 200
 
 // Markdown writes the bug report. secrets should be anonymous, or the report names its author.
 func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
-	r = r.focused()
-	if r.Reopened { // --json keeps the home folder of whoever made it
+	if len(r.Recordings) == 0 { // the user has chosen each recording
+		r = r.focused()
+	}
+	if r.Reopened || len(r.Recordings) > 0 { // the file may hold somebody else's home folder
 		for _, s := range r.Servers {
 			env := environ.Env{OS: s.Case.OS, Vars: s.Case.Launch.Env}
 			secrets = secrets.Anonymous(env.Home(), cmp.Or(env.Get("USER"), env.Get("USERNAME"), env.Get("LOGNAME")))
@@ -32,6 +34,13 @@ func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
 	}
 	for i := range r.Servers {
 		r.Servers[i].keepPrivate()
+	}
+	if r.Comparison != nil {
+		for i, d := range r.Comparison.Differences {
+			if name, isVariable := strings.CutPrefix(d.What, "$"); isVariable && !bearsOnLaunch(name) {
+				r.Comparison.Differences[i].A, r.Comparison.Differences[i].B = redact.Unshown, redact.Unshown
+			}
+		}
 	}
 	_, err := io.WriteString(w, fit(r))
 	return err

@@ -67,6 +67,7 @@ func TestWindowsProfilesNameNobody(t *testing.T) {
 		`"C:\\Users\\ADABYR~1\\Temp"`:                  `"C:\\Users\\[masked:user]\\Temp"`,
 		`'C:\Users\Augusta' is not recognized`:         `'C:\Users\[masked:user]' is not recognized`,
 		`C:\Users\Public\x C:\Users\username\Desktop`:  `C:\Users\Public\x C:\Users\username\Desktop`,
+		`C:\Users\Augusta\.local\bin`:                  `C:\Users\[masked:user]\.local\bin`,
 		`GET https://host/Users/list`:                  `GET https://host/Users/list`,
 	} {
 		if got := r.Text(text); got != want {

@@ -48,7 +48,9 @@ func (r *Redactor) findInLayers(s string, layers int) []span {
 	spans := findShapes(s)
 	spans = append(spans, r.store().findLearnt(s)...)
 	if r != nil && len(r.people) > 0 {
-		spans = append(spans, findProfiles(s)...)
+		if layers == maxLayers { // unescaped, sam\.local would read as one name
+			spans = append(spans, findProfiles(s)...)
+		}
 		for _, p := range r.people {
 			spans = append(spans, p.find(s)...)
 		}

@@ -40,13 +40,13 @@ func TestRemoteLeavesOtherOriginsAlone(t *testing.T) {
 		kind, want string
 		lure       func(other string) http.Handler
 	}{
-		"307": {"http", "failed http-not-mcp", func(other string) http.Handler { return http.RedirectHandler(other+"/mcp?state=hidden", 307) }},
-		"302": {"", "failed http-not-mcp", func(other string) http.Handler { return http.RedirectHandler(other+"/login?state=hidden", 302) }},
+		"307": {"http", "failed http-not-mcp", func(other string) http.Handler { return http.RedirectHandler(other+"/mcp?state=hidden", http.StatusTemporaryRedirect) }},
+		"302": {"", "failed http-not-mcp", func(other string) http.Handler { return http.RedirectHandler(other+"/login?state=hidden", http.StatusFound) }},
 		"endpoint": {"sse", "failed http-rejected", func(other string) http.Handler {
 			return openStream(200, eventStream, "event: endpoint\ndata: "+other+"/messages?id=hidden\n\n")
 		}},
 		"metadata": {"http", "warning http-auth", func(other string) http.Handler {
-			return routes{"/mcp": canned(401, "", "WWW-Authenticate", `Bearer resource_metadata="`+other+`/meta"`), "": http.RedirectHandler(other, 302)}
+			return routes{"/mcp": canned(401, "", "WWW-Authenticate", `Bearer resource_metadata="`+other+`/meta"`), "": http.RedirectHandler(other, http.StatusFound)}
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -56,16 +56,17 @@ func TestRemoteHealthy(t *testing.T) {
 		{name: "client falls back", client: "cursor", build: served("http", "/events", officialSSE()), want: "ok ready"},
 		{name: "client ignores sse", client: "cursor", build: served("sse", "/mcp", quirks{}), want: "ok ready"},
 		{name: "redirect that keeps the request", want: "ok ready",
-			build: served("http", "/mcp", routes{"/mcp": http.RedirectHandler("/mcp/", 307), "/mcp/": officialHTTP(nil)})},
+			build: served("http", "/mcp", routes{"/mcp": http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect), "/mcp/": officialHTTP(nil)})},
 		{name: "stream stays open after the reply", want: "ok ready", build: served("http", "/mcp", quirks{"POST": func(w http.ResponseWriter, r *http.Request, m posted) {
 			openStream(200, eventStream, ": hello\r\n\r\nid: 1\r\ndata:\r\n\r\ndata: "+m.reply()+"\r\n\r\n")(w, r)
 		}})},
 		{name: "server asks before it answers", want: "ok ready", build: served("http", "/mcp", quirks{
 			"GET": instead(openStream(200, eventStream, `data: {"jsonrpc":"2.0","id":"r","method":"roots/list"}`+"\n\n")),
 			"POST": func(w http.ResponseWriter, r *http.Request, m posted) {
-				if m.Method == "" {
+				switch m.Method {
+				case "":
 					close(asked)
-				} else if m.Method == "tools/list" {
+				case "tools/list":
 					select {
 					case <-asked:
 					case <-r.Context().Done():
@@ -244,7 +245,7 @@ func TestRemoteAddress(t *testing.T) {
 			mentions: []string{"a web page", "Atlas docs", "path to /sse"}},
 		{name: "old path is gone", client: "roo", build: served("sse", "/v2/sse", routes{"/v2/mcp": quirks{}}), want: notMCP, fixed: true},
 		{name: "redirect that loses the request", want: notMCP, fixed: true,
-			build: served("http", "/api", routes{"/api": http.RedirectHandler("/api/v2", 301), "/api/v2": quirks{}})},
+			build: served("http", "/api", routes{"/api": http.RedirectHandler("/api/v2", http.StatusMovedPermanently), "/api/v2": quirks{}})},
 		{name: "path comes from a variable", client: "claude-code", want: notMCP, certainty: "confirmed", build: func(l *lab) entry {
 			l.setenv("ATLAS_URL=" + l.site(routes{"/mcp": quirks{}}).URL + "/docs")
 			return entry{Type: "http", URL: "${ATLAS_URL}"}
@@ -253,7 +254,7 @@ func TestRemoteAddress(t *testing.T) {
 		{name: "only a page", build: served("", "/mcp", page), want: notMCP, certainty: "observed"},
 		{name: "another API", build: served("http", "/mcp", canned(200, `{"ok":true}`, "Content-Type", "application/json")), want: notMCP, mentions: []string{`{"ok":true}`}},
 		{name: "another protocol", build: rawServer("SSH-2.0-OpenSSH\r\n"), want: notMCP, mentions: []string{"does not speak HTTP"}},
-		{name: "redirect loop", build: served("http", "/mcp", http.RedirectHandler("/mcp", 307)), want: notMCP},
+		{name: "redirect loop", build: served("http", "/mcp", http.RedirectHandler("/mcp", http.StatusTemporaryRedirect)), want: notMCP},
 		{name: "wrong content type", want: notMCP, mentions: []string{`"text/plain"`}, build: served("http", "/mcp", quirks{"POST": func(w http.ResponseWriter, r *http.Request, m posted) {
 			canned(200, m.reply(), "Content-Type", "text/plain")(w, r)
 		}})},
@@ -262,7 +263,7 @@ func TestRemoteAddress(t *testing.T) {
 
 func TestRemoteRejected(t *testing.T) {
 	const rejected = "failed initialize http-rejected"
-	var first sync.Once
+	var first, once sync.Once
 	rpcError := func(w http.ResponseWriter, r *http.Request, m posted) {
 		canned(200, `{"jsonrpc":"2.0","id":`+string(m.ID)+`,"error":{"code":-32603,"message":"MAPS_KEY is not set"}}`, "Content-Type", "application/json")(w, r)
 	}
@@ -279,6 +280,12 @@ func TestRemoteRejected(t *testing.T) {
 			first.Do(func() { answer = canned(503, "warming up") })
 			answer(w, r)
 		}))},
+		{name: "refused only once", want: "warning initialize intermittent", mentions: []string{"404", "whoever runs the server"},
+			build: served("http", "/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				answer := http.Handler(quirks{})
+				once.Do(func() { answer = canned(404, "") })
+				answer.ServeHTTP(w, r)
+			}))},
 		{name: "notification refused", want: "failed initialized http-rejected", build: served("http", "/mcp", quirks{"notifications/initialized": instead(canned(500, "no id"))})},
 		{name: "session forgotten", want: "failed tools/list http-rejected", mentions: []string{"forgotten the session"},
 			build: served("http", "/mcp", quirks{"tools/list": instead(canned(404, ""))})},

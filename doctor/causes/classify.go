@@ -104,6 +104,7 @@ func Classify(c *evidence.Case) Diagnosis {
 	if f := in.disturbed(); f != nil {
 		findings = append(findings, *f)
 	}
+	in.adviseForURL(findings)
 	rank := func(f Finding) int { return slices.Index([]Severity{Error, Warning, Info}, f.Severity) }
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a), rank(b)) })
 

@@ -168,6 +168,16 @@ func (c call) unanswered() *Finding {
 	return c.withAnswer(f)
 }
 
+// adviseForURL replaces the advice of shared causes where it assumes a process on this machine.
+func (in *inquiry) adviseForURL(findings []Finding) {
+	for i, f := range findings {
+		settable := f.Code == slowStart.Code && f.Severity == Error && in.rules.LimitSetting != ""
+		if in.Trace.HTTP != nil && (f.Code == intermittent.Code || f.Code == slowStart.Code) && !settable {
+			findings[i].Help = "reconnect from the client; if it happens again, tell whoever runs the server"
+		}
+	}
+}
+
 // foundServer reports whether an MCP server, or its demand for a sign-in, answered at a URL.
 func foundServer(trace evidence.Trace) bool {
 	exchange := trace.HTTP

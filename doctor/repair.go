@@ -25,6 +25,8 @@ type Repair struct {
 	config  int
 	patient *patient
 	plan    []fixes.Fix
+	// against is the code of the finding that the plan removes.
+	against string
 }
 
 // Repairs lists what --fix would do. Each change is shown as it follows the ones before it.
@@ -34,7 +36,7 @@ func (d *Doctor) Repairs(checkup *Checkup) []Repair {
 		candidates := []Repair{{config: i}}
 		for _, p := range checkup.patients {
 			if p.config.Path == config.Path && p.config.Client.Client == config.Client.Client {
-				candidates = append(candidates, Repair{config: i, patient: p, plan: causes.Classify(p.last).Plan})
+				candidates = append(candidates, repairOf(i, p))
 			}
 		}
 		for _, repair := range candidates {
@@ -46,6 +48,15 @@ func (d *Doctor) Repairs(checkup *Checkup) []Repair {
 		}
 	}
 	return repairs
+}
+
+func repairOf(config int, p *patient) Repair {
+	diagnosis := causes.Classify(p.last)
+	repair := Repair{config: config, patient: p, plan: diagnosis.Plan}
+	if at := slices.IndexFunc(diagnosis.Findings, func(f causes.Finding) bool { return f.Fix != "" }); at >= 0 {
+		repair.against = diagnosis.Findings[at].Code
+	}
+	return repair
 }
 
 // render applies a repair to a config in memory, and describes the change.
@@ -102,12 +113,18 @@ func addsPath(server evidence.Server, change clients.Edit) bool {
 	})
 }
 
-// ErrNoBetter means that a repair was taken back, because the server still failed.
-var ErrNoBetter = errors.New("it did not help, so it was taken back")
+// Reasons why a repair does not stand, although nothing went wrong.
+var (
+	ErrNoBetter  = errors.New("it did not help, so it was taken back")
+	ErrOvertaken = errors.New("it was left out, because an earlier repair has changed this server")
+)
 
 // Apply carries out one repair, checks the result from the file, and takes it back if it is no better.
 // The checkup then shows the new state.
 func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Checkup, repair Repair) error {
+	if p := repair.patient; p != nil && !reflect.DeepEqual(repairOf(repair.config, p).plan, repair.plan) {
+		return ErrOvertaken
+	}
 	config := checkup.configs[repair.config]
 	changed, err := repair.render(config)
 	if err != nil {
@@ -132,7 +149,7 @@ func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 			}
 		}
 		if p := repair.patient; p != nil {
-			if err := d.recheck(ctx, p, changed); err != nil {
+			if err := d.recheck(ctx, p, changed, repair.against); err != nil {
 				return err
 			}
 		}
@@ -141,7 +158,7 @@ func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 	})
 }
 
-func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Config) error {
+func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Config, against string) error {
 	after := *p
 	after.config = changed
 	after.entry, _ = locate(changed, p.entry.Server)
@@ -151,9 +168,7 @@ func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Confi
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	findings := causes.Classify(p.last).Findings
-	mended := findings[slices.IndexFunc(findings, func(f causes.Finding) bool { return f.Fix != "" })]
-	if outcome := causes.Summarise(after.last, mended.Code); !outcome.Works {
+	if outcome := causes.Summarise(after.last, against); !outcome.Works {
 		return fmt.Errorf("%w (%s)", ErrNoBetter, outcome.Symptom)
 	}
 	*p = after

@@ -16,9 +16,9 @@ import (
 
 const (
 	// A server that has taken the request and idles has stalled after firstStall if it is blocked reading stdin,
-	// after bufferStall if its runtime buffers and the system cannot show more, and otherwise after idleStall.
+	// after bufferStall if it runs on Python, which buffers, and otherwise after idleStall.
 	firstStall  = 300 * time.Millisecond
-	bufferStall = time.Second
+	bufferStall = 600 * time.Millisecond
 	idleStall   = 5 * time.Second
 
 	// newlineWait is how long a complete reply may wait for its newline, and a closed stdout for the exit.
@@ -143,6 +143,10 @@ func (p *process) launcherStuck(ctx context.Context) bool {
 	return p.staleLock != "" || registry != nil && registry.Error != ""
 }
 
+func isPython(member evidence.Process) bool {
+	return strings.HasPrefix(launchers.Program(member.Name), "python")
+}
+
 func (p *process) stalled(stall time.Duration) bool {
 	activity := p.activity
 	if activity.Input == evidence.InputUnread || activity.Sleeping || p.launcherOnly() {
@@ -154,7 +158,7 @@ func (p *process) stalled(stall time.Duration) bool {
 			stall = firstStall
 		case ask(p.talk, (*transcript.Transcript).Stage) != evidence.StageInitialize:
 			stall = never
-		case activity.Input == "" && p.run.Runtime() == "python":
+		case slices.ContainsFunc(activity.Processes, isPython):
 			stall = bufferStall
 		default:
 			stall = idleStall

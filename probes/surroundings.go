@@ -167,6 +167,9 @@ func port(s subject, stderr []string) *evidence.Port {
 			for _, match := range namedPort().FindAllSubmatch(source, 10) {
 				candidates = append(candidates, string(match[1]))
 			}
+			if numbers := portNumber().FindAllString(string(source), 50); len(numbers) < 50 { // a bundle holds every number
+				candidates = append(candidates, slices.DeleteFunc(numbers, func(number string) bool { return len(number) < 4 })...)
+			}
 		}
 	}
 	for _, candidate := range candidates {

@@ -157,7 +157,7 @@ func TestDiscovery(t *testing.T) {
 func TestConfigAndServerAreMendedInOneRun(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	original := fmt.Sprintf("\ufeff{\r\n\t\"servers\": {\r\n\t\t\"atlas\": {\"command\": %q},\r\n\t}\r\n}\r\n", serverPath+" ")
+	original := fmt.Sprintf("\ufeff{\r\n\t\"servers\": {\r\n\t\t\"atlas\": {\"command\": %q},\r\n\t}\r\n}\r\n", " "+serverPath)
 	config := l.write("claude_desktop_config.json", original)
 	l.expect(1, []string{config}, "config-encoding", "config-syntax", "config-wrong-key", "command-has-arguments")
 	l.expect(0, []string{config, "--fix", "--yes"})

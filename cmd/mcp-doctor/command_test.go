@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"syscall"
 	"testing"
@@ -16,7 +17,7 @@ const desktop = "claude-desktop"
 func (l *lab) install(name string) string {
 	path := exe(l.path(name))
 	l.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	if os.Link(serverPath, path) != nil {
+	if runtime.GOOS == "windows" || os.Link(serverPath, path) != nil { // Windows cannot remove a link to a running program
 		syscall.ForkLock.RLock()
 		defer syscall.ForkLock.RUnlock()
 		l.must(copySelf(path))
@@ -137,9 +138,10 @@ func (l *lab) holdPort() string {
 func TestStartUpFaults(t *testing.T) {
 	checkFaults(t, []fault{
 		{name: "script missing", want: "failed initialize script-not-found", build: func(l *lab) entry { l.need("node"); return commandEntry("node", l.path("dist/index.js")) }},
+		{name: "shell script missing", want: "failed initialize script-not-found", build: func(l *lab) entry { l.unixOnly(); return commandEntry("sh", "start.sh") }},
 		{name: "example path", want: "failed initialize script-not-found", mentions: []string{"example"},
 			build: func(l *lab) entry { l.need("node"); return commandEntry("node", "/path/to/server.js") }},
-		{name: "no script at all", flags: short, want: "failed initialize script-not-found", build: func(l *lab) entry { l.need("node"); return commandEntry("node") }},
+		{name: "no script at all", want: "failed initialize script-not-found", build: func(l *lab) entry { l.need("node"); return commandEntry("node") }},
 		{name: "folder argument missing", want: "failed initialize script-not-found", build: func(l *lab) entry {
 			return fake(l.path("gone"), "stderr=cannot open "+l.path("gone"), "exit=1")
 		}},
@@ -212,6 +214,10 @@ func TestStartUpFaults(t *testing.T) {
 			build: func(l *lab) entry { l.linuxOnly(); return fake("listen=" + l.holdPort()) }},
 		{name: "port taken, node", want: "failed initialize port-in-use", build: func(l *lab) entry {
 			return node(`require("net").createServer().listen(` + l.holdPort() + `, "127.0.0.1"); return;`)(l)
+		}},
+		{name: "port taken, number not in the error", want: "failed initialize port-in-use", mentions: []string{"pid "}, build: func(l *lab) entry {
+			l.linuxOnly()
+			return python(pythonServer("import socket\nN = "+l.holdPort()+"\nsocket.socket().bind(('127.0.0.1', N))", true))(l)
 		}},
 		{name: "HTTP mode", build: is(fake("listen=0", "sleep=1h")), want: "failed initialize not-stdio-server", certainty: "suspected"},
 		{name: "HTTP mode without its flag", fixed: true, want: "failed initialize not-stdio-server", certainty: "confirmed",

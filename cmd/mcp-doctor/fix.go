@@ -98,7 +98,7 @@ func (r *repairRun) choose(ctx context.Context, repairs []doctor.Repair) ([]doct
 func (r *repairRun) note(repair doctor.Repair, err error) {
 	client := strings.Replace(repair.Client, "Generic client", "your client", 1)
 	switch {
-	case errors.Is(err, doctor.ErrNoBetter):
+	case errors.Is(err, doctor.ErrNoBetter), errors.Is(err, doctor.ErrOvertaken):
 		r.say(r.out, "\n%s: %v", repair.Summary(), err)
 	case err != nil:
 		r.trouble = append(r.trouble, err)

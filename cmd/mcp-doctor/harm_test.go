@@ -99,6 +99,26 @@ func TestTheUsersOwnCopyIsNamedAndLeftRunning(t *testing.T) {
 	}
 }
 
+func TestAnEarlierOrphanIsListedAndLeftRunning(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.linuxOnly()
+	server := fake("pidfile="+l.path("pids"), "lingers")
+	starter := exec.Command("/bin/sh", append([]string{"-c", `"$@" >/dev/null 2>&1 &`, "sh", server.Command}, server.Args...)...)
+	starter.Env = l.env.Vars
+	l.must(starter.Run())
+	orphan, err := process.NewProcess(l.pidsIn(l.path("pids"), 1)[0])
+	l.must(err)
+	t.Cleanup(func() { _ = orphan.Kill() })
+	if parent, _ := orphan.Ppid(); parent != 1 {
+		t.Skip("orphans do not go to init here")
+	}
+	l.expect(0, []string{l.config("mcp.json", map[string]entry{"atlas": server})}, "leftover", "pid "+strconv.Itoa(int(orphan.Pid)))
+	if !isRunning(orphan.Pid) {
+		t.Error("the doctor ended a process that it did not start")
+	}
+}
+
 func TestFixFollowsALink(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
@@ -116,9 +136,9 @@ func TestFixRefusesAFileThatChanged(t *testing.T) {
 	l := newLab(t)
 	config := l.path("mcp.json")
 	// The trial's server appends to the config, as a client might while the doctor runs.
-	l.config(config, map[string]entry{"atlas": commandEntry(serverPath+" ", "pidfile="+config)})
+	l.config(config, map[string]entry{"atlas": commandEntry(" "+serverPath, "pidfile="+config)})
 	l.expect(2, []string{config, "--fix", "--yes"}, "changed by something else")
-	if !strings.Contains(l.read(config), `fake-server`+exe("")+` "`) {
+	if !strings.Contains(l.read(config), `"command": " `) {
 		t.Errorf("the file was overwritten:\n%s", l.read(config))
 	}
 	l.expect(0, []string{"undo"}, "nothing to undo")
@@ -127,7 +147,7 @@ func TestFixRefusesAFileThatChanged(t *testing.T) {
 func TestFixIsTakenBackWhenItDoesNotHelp(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	config := l.config("mcp.json", map[string]entry{"atlas": commandEntry(serverPath+" ", "first-works="+l.path("ran"))})
+	config := l.config("mcp.json", map[string]entry{"atlas": commandEntry(" "+serverPath, "first-works="+l.path("ran"))})
 	original := l.read(config)
 	if l.expect(1, []string{config, "--fix", "--yes"}, "taken back"); l.read(config) != original {
 		t.Errorf("left:\n%s", l.read(config))
@@ -138,7 +158,7 @@ func TestFixIsTakenBackWhenItDoesNotHelp(t *testing.T) {
 func TestUndoLeavesAFileThatWasEditedSince(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	config := l.config("mcp.json", map[string]entry{"atlas": commandEntry(serverPath + " ")})
+	config := l.config("mcp.json", map[string]entry{"atlas": commandEntry(" " + serverPath)})
 	l.expect(0, []string{config, "--fix", "--yes"})
 	edited := l.read(config) + "\n"
 	l.write(config, edited)

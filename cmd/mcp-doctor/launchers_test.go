@@ -187,6 +187,7 @@ func (l *lab) bunx() entry {
 func TestUvAndBunFaults(t *testing.T) {
 	checkFaults(t, []fault{
 		{name: "uvx healthy", want: "ok ready", build: func(l *lab) entry { return l.uvx("", "uvx") }},
+		{name: "uvx given -y", fixed: true, want: "failed initialize config-invalid-entry", build: func(l *lab) entry { return l.uvx("", "uvx", "-y") }},
 		{name: "uvx file missing", fixed: true, want: "failed initialize uv-cache-corrupt", mentions: []string{"atlas_maps.py"}, build: func(l *lab) entry {
 			server := l.warm(l.uvx("", "uvx"))
 			l.must(os.Remove(l.installedFile("site-packages/atlas_maps.py")))

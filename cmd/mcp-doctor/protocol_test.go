@@ -61,6 +61,8 @@ func TestStreamFaults(t *testing.T) {
 		{name: "stdout flood", build: is(fake("flood-stdout=3000")), want: "warning ready stdout-noise", mentions: []string{"3000 lines"}},
 		{name: "python without flush", fixed: true, want: "failed initialize stdout-buffered", certainty: "confirmed", build: python(pythonServer("", false))},
 		{name: "python that ignores variables", fixed: true, want: "failed initialize stdout-buffered", build: python(pythonServer("", false), "-I")},
+		{name: "python with threads", fixed: true, want: "failed initialize stdout-buffered",
+			build: python(pythonServer("import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()", false))},
 		{name: "python with flush", want: "ok ready", build: python(pythonServer("", true))},
 		{name: "python that is slow", want: "ok ready", build: python(pythonServer("time.sleep(1.5)", true))},
 		{name: "python that reads to the end", want: "failed initialize stdout-buffered", certainty: "suspected",

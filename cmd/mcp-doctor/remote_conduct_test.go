@@ -40,8 +40,12 @@ func TestRemoteLeavesOtherOriginsAlone(t *testing.T) {
 		kind, want string
 		lure       func(other string) http.Handler
 	}{
-		"307": {"http", "failed http-not-mcp", func(other string) http.Handler { return http.RedirectHandler(other+"/mcp?state=hidden", http.StatusTemporaryRedirect) }},
-		"302": {"", "failed http-not-mcp", func(other string) http.Handler { return http.RedirectHandler(other+"/login?state=hidden", http.StatusFound) }},
+		"307": {"http", "failed http-not-mcp", func(other string) http.Handler {
+			return http.RedirectHandler(other+"/mcp?state=hidden", http.StatusTemporaryRedirect)
+		}},
+		"302": {"", "failed http-not-mcp", func(other string) http.Handler {
+			return http.RedirectHandler(other+"/login?state=hidden", http.StatusFound)
+		}},
 		"endpoint": {"sse", "failed http-rejected", func(other string) http.Handler {
 			return openStream(200, eventStream, "event: endpoint\ndata: "+other+"/messages?id=hidden\n\n")
 		}},

@@ -89,6 +89,20 @@ func interferingProject(in *inquiry) *Finding {
 	return nil
 }
 
+// borrowedOption is npx's -y given to a launcher that has no such option.
+func borrowedOption(in *inquiry) *Finding {
+	option, given := in.run.Option("-y", "--yes")
+	if !given || !in.diedAtStart() || in.run.Kind != launchers.Uvx && in.run.Kind != launchers.PnpmDlx {
+		return nil
+	}
+	fix := fixes.ReplaceWords(in.Case, "without:-y", "remove "+option.Name+" from the arguments", option.At, 1)
+	f := in.withStderr(configInvalidEntry.finding(observed, "%s has no option %s, which belongs to npx", in.run.Kind, option.Name)).help("%s", fix.Title)
+	if in.prove(f, fix) == evidence.NoBetter {
+		return nil
+	}
+	return f
+}
+
 func driftedDependency(in *inquiry) *Finding {
 	line, _ := movedMCP.find(in.complaints())
 	if line == "" || !in.exited() {

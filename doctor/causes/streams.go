@@ -130,7 +130,7 @@ func mangledText(in *inquiry) *Finding {
 	return in.encodingFinding("the server's messages are not valid UTF-8, so clients garble or refuse them").as(Warning)
 }
 
-const cannotEncode pattern = `UnicodeEncodeError|codec can't encode`
+const cannotEncode pattern = `Unicode(?:Encode|Decode)?Error|codec can't (?:en|de)code`
 
 func encodingCrash(in *inquiry) *Finding {
 	line, _ := cannotEncode.find(in.complaints())
@@ -138,8 +138,8 @@ func encodingCrash(in *inquiry) *Finding {
 		return nil
 	}
 	fix := forceUTF8(in)
-	f := stdoutEncoding.finding(suspected, "the server fails on a character that the encoding of its stdout lacks").with("stderr", line).help("%s", fix.Title)
-	if in.prove(f, fix) == evidence.NoBetter { // it was writing to something else
+	f := stdoutEncoding.finding(suspected, "the server fails on text that does not fit the encoding of its stdin and stdout").with("stderr", line).help("%s", fix.Title)
+	if in.prove(f, fix) == evidence.NoBetter { // it was reading or writing something else
 		return nil
 	}
 	return f

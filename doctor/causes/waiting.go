@@ -46,6 +46,9 @@ func Silence(c *evidence.Case) (sign, explained bool) {
 	in, activity := newInquiry(c), c.Trace.Activity
 	sign = in.listensOnly() || in.signInLine() != ""
 	idle := activity.IdleFor.Duration()
+	if nothingToRun(in) != nil {
+		return true, true
+	}
 	return sign, sign && (idle >= sleepWait || idle >= signWait && !activity.Sleeping)
 }
 
@@ -148,7 +151,7 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 
 // nothingToRun is a bare runtime, which reads the client's messages as a program.
 func nothingToRun(in *inquiry) *Finding {
-	if in.run.Kind != launchers.Node && in.run.Kind != launchers.Python || len(in.run.Words) > 1 {
+	if in.run.Kind != launchers.Node && in.run.Kind != launchers.Python || len(in.run.Words) > 1 || in.Trace.Hello != nil {
 		return nil
 	}
 	return scriptNotFound.finding(observed, "%s is not told which script to run", base(in.run.Words[0])).help("put the full path of the server's script in args")

@@ -82,6 +82,9 @@ func (p *page) server(s server, width int) {
 	default:
 		p.line(2, "%s %s  %s", p.mark(bad), name, summary)
 	}
+	if s.Status != causes.Failed && !slices.Contains(p.Repaired, s.Name) { // a failure shows it as evidence
+		p.row(6, "client log", shorten(inert(s.Case.Facts.LogError), maxShown))
+	}
 	if slices.Contains(p.Repaired, s.Name) && !p.Verbose {
 		p.row(6, "tools", shorten(inert(strings.Join(s.Case.Trace.Tools.Names, ", ")), 2*maxShown))
 	}

@@ -2,6 +2,7 @@
 package launchers
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -68,7 +69,20 @@ func Parse(argv []string) Invocation {
 	}
 	inv.readOptions(inv.OptionsAt)
 	inv.readSubcommand()
+	inv.findOtherScript()
 	return inv
+}
+
+// findOtherScript covers interpreters that need no rules of their own, in their plainest form.
+func (inv *Invocation) findOtherScript() {
+	at := 1
+	if len(inv.Words) > 1 && inv.Words[1] == "-jar" {
+		at++
+	}
+	if at < len(inv.Words) && listed("sh bash zsh perl ruby php java dotnet", Program(inv.Words[0])) &&
+		listed(".sh .bash .pl .rb .php .jar .dll", path.Ext(inv.Words[at])) && !strings.HasPrefix(inv.Words[at], "-") {
+		inv.Target = at
+	}
 }
 
 func kindOf(program string) Kind {
@@ -267,7 +281,7 @@ func (inv Invocation) Package() string {
 func (inv Invocation) Script() string {
 	target := inv.TargetWord()
 	switch {
-	case inv.Kind == Node, inv.Kind == Python && !inv.Has("-m"):
+	case inv.Kind == Other, inv.Kind == Node, inv.Kind == Python && !inv.Has("-m"):
 		return target
 	case inv.Kind == UvRun && strings.HasSuffix(target, ".py"):
 		return target

@@ -34,7 +34,9 @@ func TestParse(t *testing.T) {
 		"node|-r|dotenv/config|s.js":                      "node  [] s.js",
 		"node|-e|code|argument":                           "node  [] ",
 		"deno|run|-A|npm:pkg@1.2":                         "deno  [] ",
-		"sh|start.sh":                                     "  [] ",
+		"sh|start.sh":                                     "  [] start.sh",
+		"java|-jar|s.jar":                                 "  [] s.jar",
+		"dotnet|run":                                      "  [] ",
 		"uv|pip|list":                                     "  [] ",
 	} {
 		inv := Parse(words(line))

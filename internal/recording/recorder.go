@@ -16,8 +16,8 @@ import (
 // anything, turns it into events. The writer masks and writes them, and loses some if it falls behind.
 const (
 	// inboxLimit holds the relay back, and inboxUrgent ends the parser's pause.
-	inboxLimit  = 1 << 20
-	inboxUrgent = 256 << 10
+	inboxLimit  = 512 << 10
+	inboxUrgent = 192 << 10
 	itemSize    = 64
 	// pause lets traffic gather, because waking the parser for each message would cost more than relaying it.
 	pause = 5 * time.Millisecond

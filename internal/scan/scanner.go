@@ -2,10 +2,7 @@
 // It checks the syntax as encoding/json does, but its memory does not grow with the line.
 package scan
 
-import (
-	"encoding/binary"
-	"hash/crc32"
-)
+import "hash/crc32"
 
 const (
 	// maxDepth is that of encoding/json.
@@ -261,31 +258,4 @@ func isDigit(c byte) bool { return c-'0' < 10 }
 
 func isShortEscape(c byte) bool {
 	return c == 'n' || c == '"' || c == '\\' || c == 't' || c == 'r' || c == '/' || c == 'b' || c == 'f'
-}
-
-// skipText finds the first byte that ends a string, spoils it, or starts an escape that needs a closer look.
-// Nearly all of a large message passes through here, so it takes eight bytes at a time.
-func skipText(piece []byte, i int) int {
-	for i < len(piece) {
-		rest := piece[i:]
-		for len(rest) >= 16 && special(binary.LittleEndian.Uint64(rest))|special(binary.LittleEndian.Uint64(rest[8:])) == 0 {
-			rest = rest[16:]
-		}
-		i = len(piece) - len(rest)
-		for i < len(piece) && piece[i] >= ' ' && piece[i] != '"' && piece[i] != '\\' {
-			i++
-		}
-		if i+1 >= len(piece) || piece[i] != '\\' || !isShortEscape(piece[i+1]) {
-			break
-		}
-		i += 2
-	}
-	return i
-}
-
-// special is not zero if a byte of the word is a quote, a backslash or a control character.
-func special(word uint64) uint64 {
-	const ones = 0x0101010101010101
-	// Flipping bit 1 moves the quote to 0x20, next to the control characters, so one comparison finds both.
-	return ((word ^ 2*ones - 0x21*ones) | (word ^ '\\'*ones - ones)) &^ word & (0x80 * ones)
 }

@@ -57,7 +57,7 @@ func (p *patient) launch() evidence.Launch {
 		if launch.Dir == p.modelled.Dir {
 			launch.Dir = p.recorded.Dir
 		}
-		launch.Source, launch.Origin = evidence.Recorded, p.recorded.Origin
+		launch.Source, launch.Origin, launch.Unknown = evidence.Recorded, p.recorded.Origin, p.recorded.Unknown
 	}
 	env = env.With(p.extra...)
 	if len(p.vary.MorePath) > 0 {

@@ -66,7 +66,11 @@ func (d *Doctor) proxiedLaunch(config *clients.Config, entry clients.Entry) *evi
 		// A file for no client in particular takes the client that ran this very entry, or else any unknown one.
 		client := recordedClient(r)
 		if client != nil && client.Client == config.Client.Client || config.Client.Client == "generic" && (r.Entry != nil || client == nil && entry.Server.Proxy != nil) {
-			return launchFrom(r, entry)
+			launch := d.launchFrom(r, entry)
+			// A workspace may be gone, and nothing can be started without knowing PATH.
+			if _, err := os.Stat(launch.Dir); err == nil && !slices.ContainsFunc(launch.Unknown, func(name string) bool { return strings.EqualFold(name, "PATH") }) {
+				return launch
+			}
 		}
 	}
 	return nil
@@ -156,31 +160,28 @@ func couldBe(recorded, text string) bool {
 	return false
 }
 
-// launchFrom never guesses a masked value. The entry's own come from the config. With any other that the model
-// passes on, the launch gets the model's; otherwise it goes without, and its origin says so.
-func launchFrom(r *recording.Recording, entry clients.Entry) *evidence.Launch {
+// launchFrom never guesses a masked value. Those that the config sets come from there, and the others are left out.
+func (d *Doctor) launchFrom(r *recording.Recording, entry clients.Entry) *evidence.Launch {
 	launch := entry.Launch
 	launch.Source, launch.Origin, launch.Env = evidence.Recorded, r.Path, nil
 	if !isMasked(r.Launch.Dir) {
 		launch.Dir = r.Launch.Dir
 	}
-	modelled := environ.Env{OS: hostOS, Vars: entry.Launch.Env}
-	var unknown []string
+	own, modelled := environ.Env{OS: hostOS, Vars: entry.Server.Env}, environ.Env{OS: hostOS, Vars: entry.Launch.Env}
 	for _, pair := range r.Launch.Env {
 		name, value := environ.Split(pair)
+		// What the model has, but not from the terminal, is from a file that the entry names.
+		configured := modelled.Has(name) && (own.Has(name) || modelled.Get(name) != d.options.Env.Get(name))
 		switch {
 		case value == "[empty]":
 			launch.Env = append(launch.Env, name+"=")
 		case !isMasked(pair) && value != "[only-whitespace]":
 			launch.Env = append(launch.Env, pair)
-		case modelled.Has(name):
+		case configured:
 			launch.Env = append(launch.Env, name+"="+modelled.Get(name))
 		default:
-			unknown = append(unknown, name)
+			launch.Unknown = append(launch.Unknown, name)
 		}
-	}
-	if len(unknown) > 0 {
-		launch.Origin += ", without its masked " + strings.Join(unknown, ", ")
 	}
 	return &launch
 }

@@ -109,6 +109,7 @@ func (in *inquiry) restsOn(rule evidence.Rule, f *Finding) *Finding {
 
 // withContext adds to a root cause what anybody helping would ask for next.
 func (in *inquiry) withContext(f *Finding) *Finding {
+	in.allowForUnknown(f)
 	in.withBridge(f)
 	if in.Facts.LogError != "" {
 		f.with("client log", in.Facts.LogError)

@@ -68,6 +68,8 @@ type Launch struct {
 	Env    []string `json:"env,omitempty" redact:"env"`
 	Dir    string   `json:"dir,omitempty"`
 	Spawn  Spawn    `json:"spawn,omitempty"`
+	// Unknown names the variables that a recording masks, and that the launch therefore lacks.
+	Unknown []string `json:"unknown,omitempty"`
 
 	Transport Transport `json:"transport"`
 	URL       string    `json:"url,omitempty"`

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,7 +16,13 @@ import (
 
 // Analyze judges one recording and compares its launch with the terminal, or two and compares them with each other.
 // It starts nothing that they name, and changes nothing.
-func (d *Doctor) Analyze(recordings ...*recording.Recording) report.Result {
+func (d *Doctor) Analyze(recordings ...*recording.Recording) (result report.Result, err error) {
+	// The causes rely on what every real run records.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the recording contradicts itself, so it cannot be judged")
+		}
+	}()
 	record := evidence.Record{Doctor: d.options.Version, Host: recordings[0].Host}
 	var summaries []report.Recording
 	for _, r := range recordings {
@@ -28,14 +35,14 @@ func (d *Doctor) Analyze(recordings ...*recording.Recording) report.Result {
 		summaries = append(summaries, report.Recording{Path: r.Path, Started: r.Time, Client: r.Client, Ending: r.Story, Notes: r.Notes,
 			DamagedLines: r.Unread, Profile: r.Profile, Flags: r.Alerts})
 	}
-	result := report.Judge(record)
+	result = report.Judge(record)
 	result.Recordings = summaries
 	if first := recordings[0]; len(recordings) == 1 {
 		result.Comparison = compare(recordedSide("recorded", first), d.terminalSide(first))
 	} else {
 		result.Comparison = compare(recordedSide("first", first), recordedSide("second", recordings[1]))
 	}
-	return result
+	return result, nil
 }
 
 func (d *Doctor) recordedCase(r *recording.Recording) *evidence.Case {

@@ -66,7 +66,10 @@ func (a *app) analyze(files []string, options outputOptions) error {
 			return err
 		}
 	}
-	result := a.newDoctor(checkOptions{}).Analyze(recordings...)
+	result, err := a.newDoctor(checkOptions{}).Analyze(recordings...)
+	if err != nil {
+		return err
+	}
 	if options.showsScreen() {
 		style := a.style(a.stdout)
 		style.Verbose = options.verbose

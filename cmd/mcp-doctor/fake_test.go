@@ -125,6 +125,8 @@ func (f *fakeProcess) atStart(name, value string) {
 		if os.Getenv("PYTHONUNBUFFERED") == "" || value == "always" {
 			f.out = bufio.NewWriter(os.Stdout)
 		}
+	case "peer":
+		peer(value)
 	case "framed":
 		f.framed = true
 	case "lingers":

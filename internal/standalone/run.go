@@ -83,7 +83,9 @@ func Run(options Options) evidence.Exit {
 		r.mendCache()
 	}
 
-	session, err := proxy.Start(r.Launch, proxy.Ends{In: r.in, Out: r.out, Err: r.err}, r.tap)
+	here := r.Launch
+	here.Dir = "" // the folder is inherited, even if it could not be entered anew
+	session, err := proxy.Start(here, proxy.Ends{In: r.in, Out: r.out, Err: r.err}, r.tap)
 	if err != nil {
 		r.notStarted(err)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -99,7 +101,7 @@ func Run(options Options) evidence.Exit {
 }
 
 func (r *run) record() {
-	options := recording.Options{Dir: r.LogDir, Server: r.Server, MaxBody: r.MaxBody, MaxLog: r.MaxLog, Secrets: r.Secrets, Describe: r.describe,
+	options := recording.Options{Dir: r.LogDir, Server: r.Server, MaxBody: min(r.MaxBody, r.MaxLog/4), MaxLog: r.MaxLog, Secrets: r.Secrets, Describe: r.describe,
 		Settings: traffic.Settings{Slow: r.Slow, Installs: launchers.Parse(r.Launch.Argv).Installs()},
 		Warn:     func(err error) { r.voice.say("cannot write the log, so the run goes on without it: %v", err) }}
 	if r.Live {

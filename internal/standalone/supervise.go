@@ -181,7 +181,10 @@ func (r *run) afterExit(shutdown *evidence.Shutdown, terminatedAt time.Time) {
 func (r *run) drain() {
 	const step = 10 * time.Millisecond
 	var idle, stuck time.Duration
-	for moved := int64(-1); !r.session.Drain(step) && idle < drainWait && stuck < termWait; {
+	for moved := int64(-1); !r.session.Drain(step) && idle < termWait && stuck < termWait; {
+		if idle == drainWait && !r.session.Gone(0) {
+			return
+		}
 		switch ended := r.err.ended.Load(); {
 		case r.out.busy():
 		case !r.err.busy():

@@ -1,0 +1,232 @@
+package recording
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+	"mcp-doctor/internal/traffic"
+	"mcp-doctor/proxy"
+)
+
+var secret = "k7Qz" + "Vw93LmXc" + "20pRt5Yb" + "hN41"
+
+func testHeader() Header {
+	return Header{PID: 1, Launch: evidence.Launch{Argv: []string{"server"}, Env: []string{"NOTES_KEY=" + secret}}}
+}
+
+func testOptions(t *testing.T) Options {
+	secrets := redact.New()
+	secrets.LearnInherited(testHeader().Launch.Env)
+	return Options{Dir: t.TempDir(), Server: "notes", MaxBody: DefaultMaxBody, MaxLog: DefaultMaxLog, Secrets: secrets,
+		Settings: traffic.Settings{Slow: traffic.Span(time.Hour)}, Describe: testHeader, Warn: func(err error) { t.Error(err) }}
+}
+
+type logs struct {
+	Outcome
+	log, jsonl string
+	events     []Event
+}
+
+func finish(t *testing.T, r *Recorder) logs {
+	t.Helper()
+	l := logs{Outcome: r.Finish(evidence.Shutdown{})}
+	log, _ := os.ReadFile(l.Log)
+	jsonl, _ := os.ReadFile(strings.TrimSuffix(l.Log, ".log") + ".jsonl")
+	l.log, l.jsonl = string(log), string(jsonl)
+	_, rest, _ := strings.Cut(l.jsonl, "\n")
+	for line := range strings.Lines(rest) {
+		e := Event{Extra: &Extra{}}
+		if err := json.Unmarshal([]byte(line), &e); err != nil {
+			t.Fatalf("%v: %s", err, line)
+		}
+		l.events = append(l.events, e)
+	}
+	return l
+}
+
+func (l logs) count(kind Type) (events, bodies int) {
+	for _, e := range l.events {
+		if e.Type == kind {
+			if events++; e.Body != "" {
+				bodies++
+			}
+		}
+	}
+	return events, bodies
+}
+
+func (l logs) read(t *testing.T) *Recording {
+	t.Helper()
+	r, err := Read(strings.NewReader(l.jsonl), func(Header) bool { return false })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func say(r *Recorder, stream proxy.Stream, format string, args ...any) {
+	r.Tap(stream, fmt.Appendf(nil, format+"\n", args...))
+}
+
+func calls(r *Recorder, n int, text string) {
+	for i := range n {
+		say(r, proxy.Stdin, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"echo"}}`, i)
+		say(r, proxy.Stdout, `{"jsonrpc":"2.0","id":%d,"result":{"text":%q}}`, i, text)
+	}
+}
+
+// stalled records while the writer cannot begin.
+func stalled(t *testing.T, work func(*Recorder)) logs {
+	options, resume := testOptions(t), make(chan struct{})
+	options.Describe = func() Header {
+		<-resume
+		return testHeader()
+	}
+	r := Start(options)
+	work(r)
+	for range 2 { // once the parser has made room for these, it has passed on all that came before
+		r.Tap(proxy.Stdin, []byte(strings.Repeat(" ", inboxLimit)))
+	}
+	r.Tap(proxy.Stdin, []byte(" "))
+	close(resume)
+	return finish(t, r)
+}
+
+func TestThreeThousandCallsSurviveAStalledDisk(t *testing.T) {
+	l := stalled(t, func(r *Recorder) { calls(r, 3000, strings.Repeat("x", 64)) })
+	if events, bodies := l.count(Message); events != 6000 || bodies != 6000 || l.Profile.Dropped != (traffic.Dropped{}) {
+		t.Errorf("%d messages, %d bodies, dropped %+v", events, bodies, l.Profile.Dropped)
+	}
+}
+
+func TestBodiesAreDroppedBeforeEvents(t *testing.T) {
+	l := stalled(t, func(r *Recorder) { calls(r, 3000, strings.Repeat("x ", 1000)) })
+	if events, bodies := l.count(Message); events != 6000 || bodies == 6000 || l.Profile.Dropped != (traffic.Dropped{Bodies: 6000 - bodies}) {
+		t.Errorf("%d messages, %d bodies, dropped %+v", events, bodies, l.Profile.Dropped)
+	}
+}
+
+func TestDroppedEventsAreCountedAndFlagsKept(t *testing.T) {
+	l := stalled(t, func(r *Recorder) {
+		calls(r, 8000, "x")
+		say(r, proxy.Stdout, "stray")
+		say(r, proxy.Stderr, "last words")
+	})
+	events, _ := l.count(Message)
+	if events == 16000 || l.Profile.Dropped.Events != 16001-events || l.Profile.Overall.Answered != 8000 {
+		t.Errorf("%d messages, profile %+v", events, l.Profile)
+	}
+	for _, want := range []string{"!! NOISE", "last words", "events were dropped here"} {
+		if !strings.Contains(l.log, want) {
+			t.Errorf("the log lacks %q", want)
+		}
+	}
+}
+
+func TestOneRunIsBounded(t *testing.T) {
+	options := testOptions(t)
+	options.MaxLog = 200 << 10
+	r := Start(options)
+	calls(r, 2000, "x")
+	for range 2000 {
+		say(r, proxy.Stdout, "stray")
+	}
+	say(r, proxy.Stderr, "last words")
+	l := finish(t, r)
+	if size := len(l.log) + len(l.jsonl); size > options.MaxLog+4<<10 || !strings.Contains(l.log, "last words") {
+		t.Errorf("%d bytes, ending in %s", size, l.log[len(l.log)-600:])
+	}
+	if p := l.read(t).Profile; p.Overall.Answered != 2000 || p.Flags[traffic.Noise] != 2000 || p.Dropped.Bodies == 0 || p.Dropped.Events == 0 {
+		t.Errorf("got %+v", p)
+	}
+}
+
+func TestNoPieceOfASecretIsLogged(t *testing.T) {
+	options := testOptions(t)
+	options.MaxBody = 200
+	r := Start(options)
+	token := "gh" + "p_" + strings.Repeat("Zx81", 9)
+	for _, at := range []int{100, 200 + margin} { // across the limit, and across the end of what is kept
+		for shift := range 100 {
+			say(r, proxy.Stdout, `{"id":1,"result":"%s %s %s and more"}`, strings.Repeat(".", at-shift+40), secret, token)
+		}
+	}
+	say(r, proxy.Stdin, `{"jsonrpc":"2.0","id":%[1]q,"method":"tools/call","params":{"name":%[1]q}}`, secret)
+	say(r, proxy.Stdout, `{"jsonrpc":"2.0","id":%[1]q,"error":{"code":1,"message":"bad key %[1]s"}}`, secret)
+	r.Tap(proxy.Stderr, []byte("key "+secret[:10]))
+	say(r, proxy.Stderr, "%s", secret[10:])
+	say(r, proxy.Stdout, "%s", strings.Join(strings.Split("key "+secret, ""), "\x00"))
+	l := finish(t, r)
+	profile, _ := json.Marshal(l.Profile)
+	all := strings.NewReplacer(`\x00`, "", `\u0000`, "").Replace(l.log + l.jsonl + string(profile))
+	for _, piece := range []string{secret[:5], secret[len(secret)-5:], token[:8]} {
+		if at := strings.Index(all, piece); at >= 0 {
+			t.Errorf("%q is in: %s", piece, all[max(at-80, 0):at+20])
+		}
+	}
+}
+
+func TestTextStaysOnItsLineAndBytesSurvive(t *testing.T) {
+	r := Start(testOptions(t))
+	say(r, proxy.Stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a\nb\u001b[2J"}}`)
+	say(r, proxy.Stdout, "caf\xe9 \x1b]0;title\a")
+	l := finish(t, r)
+	if strings.ContainsAny(l.log+l.jsonl, "\x1b\a") || !strings.Contains(l.log, `UNANSWERED a\nb id 1`) {
+		t.Errorf("got %q", l.log)
+	}
+	if noise := l.read(t).Trace.Stdout.Noise; len(noise) != 1 || !strings.HasPrefix(noise[0], "caf\xe9 ") {
+		t.Errorf("got %q", noise)
+	}
+}
+
+func TestABatchIsMatched(t *testing.T) {
+	r := Start(testOptions(t))
+	say(r, proxy.Stdin, `[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}},{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"b"}}]`)
+	say(r, proxy.Stdout, `[{"jsonrpc":"2.0","id":2,"result":{"isError":true}},{"jsonrpc":"2.0","id":1,"result":{}}]`)
+	if got := finish(t, r).read(t); len(got.Alerts) != 1 || got.Alerts[0].Subject != "b" || got.Trace.End != evidence.EndReady {
+		t.Errorf("got %+v, %s", got.Alerts, got.Trace.End)
+	}
+}
+
+func TestAToolListOfAnySizeIsCounted(t *testing.T) {
+	for _, tools := range []int{500, 40000} {
+		r := Start(testOptions(t))
+		say(r, proxy.Stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+		say(r, proxy.Stdout, `{"jsonrpc":"2.0","id":1,"result":{"tools":[%s{"name":"bad"}]}}`, strings.Repeat(`{"name":"t","inputSchema":{"type":"object"}},`, tools-1))
+		trace := finish(t, r).read(t).Trace
+		if checked := len(trace.Tools.BadSchemas) == 1; trace.End != evidence.EndReady || trace.Tools.Count != tools || checked != (tools == 500) || trace.Stdout.NoiseLines > 0 {
+			t.Errorf("%d tools: %s with %d, checked %v", tools, trace.End, trace.Tools.Count, checked)
+		}
+	}
+}
+
+func TestPruneRemovesOnlyOurOldest(t *testing.T) {
+	dir := t.TempDir()
+	names := []string{"mcp-server-notes.log", "notes.jsonl"}
+	for i := range 4 {
+		stem := fmt.Sprintf("mcp-20260101-00000%d.000-notes-7", i)
+		names = append(names, stem+".log", stem+".jsonl")
+	}
+	for i, name := range names {
+		path, written := filepath.Join(dir, name), time.Now().Add(time.Duration(i-100)*time.Hour)
+		if err := os.WriteFile(path, make([]byte, 100), 0o600); err != nil || os.Chtimes(path, written, written) != nil {
+			t.Fatal(err)
+		}
+	}
+	prune(dir, 450, "mcp-20260101-000000.000-notes-7")
+	for _, name := range names {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err != nil) != strings.Contains(name, "000001.") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if found := List(dir, dir); len(found) != 3 || !strings.Contains(found[0], "000003.") {
+		t.Errorf("got %v", found)
+	}
+}

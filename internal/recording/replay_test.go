@@ -1,0 +1,108 @@
+package recording
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcp-doctor/internal/evidence"
+)
+
+const (
+	header      = `{"format":"mcp-doctor-recording","version":1,"launch":{"argv":["server"]}}`
+	initialize  = `"type":"message","from":"client","kind":"request","id":1,"method":"initialize","cut":true`
+	hello       = `"type":"message","from":"server","kind":"result","id":1,"method":"initialize","cut":true`
+	initialized = `"type":"message","from":"client","kind":"notification","method":"notifications/initialized","cut":true`
+	list        = `"type":"message","from":"client","kind":"request","id":2,"method":"tools/list","cut":true`
+	tools       = `"type":"message","from":"server","kind":"result","id":2,"method":"tools/list","tools":3,"cut":true`
+	call        = `"type":"message","from":"client","kind":"request","id":3,"method":"tools/call","tool":"a","cut":true`
+	answer      = `"type":"message","from":"server","kind":"result","id":3,"method":"tools/call","cut":true`
+	eof         = `"type":"closed","from":"client"`
+	term        = `"type":"signal","from":"client","detail":"SIGTERM"`
+	exit0       = `"type":"exit","exit":{"code":0}`
+	exit1       = `"type":"exit","exit":{"code":1}`
+	// wait lets a minute pass.
+	wait = `"type":"tick"`
+)
+
+func script(events ...string) string {
+	text, ms := header+"\n", 0
+	for _, event := range events {
+		if ms++; event == wait {
+			ms += 60000
+		}
+		text += fmt.Sprintf(`{"ms":%d,%s}`+"\n", ms, event)
+	}
+	return text
+}
+
+func TestEndings(t *testing.T) {
+	for _, c := range []struct {
+		name, want string
+		events     []string
+	}{
+		{"an ordinary run", "ready ready", []string{initialize, hello, initialized, list, tools, eof, exit0}},
+		{"a script that sends all at once", "ready ready", []string{initialize, initialized, list, eof, hello, tools, exit0}},
+		{"a call comes first", "ready ready", []string{call, answer, eof, exit0}},
+		{"no list of tools", "ready ready", []string{initialize, hello, initialized, call, answer, term, exit1}},
+		{"a bad status after the client left", "ready ready", []string{initialize, hello, initialized, list, tools, eof, exit1}},
+		{"killed when ready", "ready ready", []string{initialize, hello, initialized, list, tools}},
+		{"the client leaves after a good reply", "gave-up initialized answered", []string{initialize, hello, wait, eof, exit0}},
+		{"the client kills after a good reply", "gave-up initialized answered", []string{initialize, hello}},
+		{"no reply", "gave-up initialize", []string{initialize, wait, eof, exit1}},
+		{"no reply to an impatient client", "gave-up initialize", []string{initialize, eof, exit0}},
+		{"a reply that is too late", "gave-up initialize", []string{initialize, wait, eof, wait, hello, exit0}},
+		{"a reply that the end of stdin releases", "gave-up initialize held", []string{initialize, wait, eof, hello, exit0}},
+		{"no tools", "gave-up tools/list", []string{initialize, hello, initialized, list, wait, term, exit1}},
+		{"a crash", "exited initialize", []string{initialize, exit1}},
+		{"a crash under a script", "exited initialize", []string{initialize, eof, exit1}},
+		{"a crash during a call", "exited ready", []string{initialize, hello, initialized, list, tools, call, exit1}},
+		{"a reply without a newline", "gave-up initialize unended", []string{initialize,
+			`"type":"partial","from":"server","unended":true,"body":"{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}"`, wait}},
+		{"a later release's event", "ready ready", []string{call, `"type":"weather","sky":"blue"`, answer}},
+	} {
+		r, err := Read(strings.NewReader(script(c.events...)), func(Header) bool { return false })
+		if err != nil {
+			t.Fatal(err)
+		}
+		trace := r.Trace
+		got := fmt.Sprint(trace.End, " ", trace.Stage)
+		for word, holds := range map[string]bool{" answered": trace.Answered && trace.End == evidence.EndGaveUp, " held": trace.Stdout.Held, " unended": trace.Stdout.UnendedReply} {
+			if holds {
+				got += word
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestARunningProxyIsNotJudgedYet(t *testing.T) {
+	r, err := Read(strings.NewReader(script(initialize, wait)), func(Header) bool { return true })
+	if err != nil || r.Trace.End != "" || len(r.Alerts) > 0 {
+		t.Errorf("got %v, %+v", err, r)
+	}
+}
+
+func TestARecordingCutAnywhereOpens(t *testing.T) {
+	text := script(initialize, hello, initialized, list, tools, call, answer, eof, exit0)
+	for size := len(header); size <= len(text); size++ {
+		if r, err := Read(strings.NewReader(text[:size]), func(Header) bool { return false }); err != nil || r.Unread > 1 {
+			t.Fatalf("cut at %d: %v", size, err)
+		}
+	}
+}
+
+func TestBadHeaders(t *testing.T) {
+	for text, want := range map[string]string{
+		"":          "not a recording",
+		header[:50]: "damaged",
+		strings.Replace(header, `"version":1`, `"version":2`, 1): "use a newer one",
+		strings.Replace(header, `["server"]`, `[]`, 1):           "lacks",
+	} {
+		if _, err := Read(strings.NewReader(text), nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package traffic
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mcp-doctor/internal/scan"
+)
+
+type step struct {
+	second float64
+	from   Side
+	scan.Message
+}
+
+func ask(second float64, from Side, id, method string) step {
+	return step{second, from, scan.Message{Kind: scan.Request, ID: scan.ID(id), Method: method}}
+}
+
+func call(second float64, id, tool string) step {
+	return step{second, Client, scan.Message{Kind: scan.Request, ID: scan.ID(id), Method: callTool, Tool: tool}}
+}
+
+func result(second float64, from Side, id string) step {
+	return step{second, from, scan.Message{Kind: scan.Result, ID: scan.ID(id)}}
+}
+
+func failure(second float64, id string) step {
+	return step{second, Server, scan.Message{Kind: scan.Result, ID: scan.ID(id), IsError: true}}
+}
+
+func refusal(second float64, id string) step {
+	return step{second, Server, scan.Message{Kind: scan.Error, ID: scan.ID(id), Code: -32602}}
+}
+
+func cancel(second float64, from Side, id, reason string) step {
+	return step{second, from, scan.Message{Kind: scan.Notification, Method: "notifications/cancelled", Cancels: scan.ID(id), Reason: reason}}
+}
+
+func seconds(n float64) Span { return Span(n * float64(time.Second)) }
+
+func play(settings Settings, steps ...step) (string, Profile) {
+	var raised []string
+	t := NewTracker(settings, func(a Alert) { raised = append(raised, string(a.Flag)+" "+a.Subject) })
+	for _, s := range steps {
+		t.Message(seconds(s.second), s.from, &s.Message)
+	}
+	t.Close(seconds(100))
+	return strings.Join(raised, ", "), t.Profile(seconds(100))
+}
+
+func TestFlags(t *testing.T) {
+	more := func(second float64, id string) step {
+		return step{second, Server, scan.Message{Kind: scan.Result, ID: scan.ID(id), InputRequired: true}}
+	}
+	for _, c := range []struct {
+		name, want string
+		steps      []step
+	}{
+		{"replies out of order", "SILENT-FAIL b, ERROR a", []step{call(0, "1", "a"), call(0, "2", "b"), failure(1, "2"), refusal(1, "1")}},
+		{"an id's type counts", "SILENT-FAIL b, UNANSWERED a", []step{call(0, "1", "a"), call(0, `"1"`, "b"), failure(1, `"1"`)}},
+		{"each side has its own ids", "UNANSWERED a", []step{call(0, "0", "a"), ask(0, Server, "0", "roots/list"), result(1, Client, "0")}},
+		{"the client can owe a reply", "UNANSWERED roots/list", []step{ask(0, Server, "0", "roots/list")}},
+		{"an id is used again", "SILENT-FAIL b", []step{call(0, "1", "a"), result(1, Server, "1"), call(2, "1", "b"), failure(3, "1")}},
+		{"isError outside a call", "", []step{ask(0, Client, "1", "resources/read"), failure(1, "1")}},
+		{"an error without a request", "ERROR (no request)", []step{refusal(0, "")}},
+		{"slow only over the limit", "SLOW b", []step{call(0, "1", "a"), call(0, "2", "b"), result(5, Server, "1"), result(5.1, Server, "2")}},
+		{"a storm", "SILENT-FAIL a, ERROR a, SILENT-FAIL a, RETRY-STORM a",
+			[]step{call(0, "1", "a"), failure(0, "1"), call(5, "2", "a"), refusal(5, "2"), call(9, "3", "a"), failure(10, "3")}},
+		{"failures far apart", "SILENT-FAIL a, SILENT-FAIL a, SILENT-FAIL a",
+			[]step{call(0, "1", "a"), failure(0, "1"), call(5, "2", "a"), failure(5, "2"), call(10, "3", "a"), failure(10.1, "3")}},
+		{"failures of different tools", "SILENT-FAIL a, SILENT-FAIL b, SILENT-FAIL a",
+			[]step{call(0, "1", "a"), failure(0, "1"), call(0, "2", "b"), failure(0, "2"), call(0, "3", "a"), failure(0, "3")}},
+		{"cancelled, whatever follows", "", []step{call(0, "1", "a"), call(0, "2", "a"), call(0, "3", "a"),
+			cancel(9, Client, "1", ""), cancel(9, Client, "2", ""), cancel(9, Client, "3", ""), refusal(9, "1"), failure(9, "2")}},
+		{"only its sender cancels a call", "UNANSWERED a", []step{call(0, "1", "a"), cancel(1, Server, "1", "")}},
+		{"subscriptions and tasks", "", []step{ask(0, Client, "1", "subscriptions/listen"), ask(0, Client, "2", "tasks/result"),
+			ask(0, Client, "3", "subscriptions/listen"), cancel(30, Server, "3", ""), result(60, Server, "2")}},
+		{"rounds of input", "", []step{call(0, "1", "a"), more(1, "1"), call(2, "2", "a"), more(3, "2"), call(4, "3", "a"), more(5, "3")}},
+		{"a wait on a person", "", []step{call(0, "1", "a"), ask(1, Server, "1", "elicitation/create"), result(60, Client, "1"), result(61, Server, "1")}},
+		{"slow besides that wait", "SLOW a", []step{call(0, "1", "a"), ask(3, Server, "1", "sampling/createMessage"), result(60, Client, "1"), result(63, Server, "1")}},
+		{"a person who never answers", "", []step{call(0, "1", "a"), ask(1, Server, "1", "elicitation/create")}},
+		{"an ignored probe", "", []step{ask(0, Client, "1", "server/discover"), ask(10, Client, "2", "initialize"), result(11, Server, "2")}},
+	} {
+		if got, _ := play(Settings{Slow: DefaultSlow}, c.steps...); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAnInstallIsNotSlow(t *testing.T) {
+	steps := []step{ask(0, Client, "1", "initialize"), result(40, Server, "1"), call(41, "2", "a"), result(50, Server, "2")}
+	for installs, want := range map[bool]string{true: "SLOW a", false: "SLOW initialize, SLOW a"} {
+		if got, _ := play(Settings{Slow: DefaultSlow, Installs: installs}, steps...); got != want {
+			t.Errorf("installs %v: got %q", installs, got)
+		}
+	}
+}
+
+func TestProfile(t *testing.T) {
+	steps := []step{ask(0, Client, `"i"`, "initialize"), result(0, Server, `"i"`), ask(0, Client, `"l"`, "tools/list"), result(0, Server, `"l"`),
+		call(0, `"c"`, "b"), cancel(0, Client, `"c"`, "McpError: Request timed out"), call(0, `"d"`, "b"), cancel(0, Client, `"d"`, "stopped by the user"),
+		call(0, `"e"`, "b"), failure(1, `"e"`), call(1, `"f"`, "b")}
+	for i := 1; i <= 20; i++ {
+		steps = append(steps, call(1, fmt.Sprint(i), "a"), result(1+float64(i), Server, fmt.Sprint(i)))
+	}
+	_, p := play(Settings{Slow: seconds(30)}, steps...)
+	if want := (Messages{FromClient: 28, FromServer: 23, Lifecycle: 2, Discovery: 2, ToolCall: 45, Notification: 2}); p.Messages != want {
+		t.Errorf("got %+v", p.Messages)
+	}
+	want := []Calls{{"a", 20, 20, 0, seconds(10.5), seconds(10), seconds(19), seconds(20)}, {"b", 4, 1, 1, seconds(1), seconds(1), seconds(1), seconds(1)}}
+	if !slices.Equal(p.Tools, want) || p.Overall.Calls != 24 || p.Overall.Errors != 1 || p.Timeouts != 2 || p.Cancelled != 2 {
+		t.Errorf("got %+v", p)
+	}
+	var again Profile
+	if data, err := json.Marshal(p); err != nil || json.Unmarshal(data, &again) != nil || !slices.Equal(again.Lines(), p.Lines()) {
+		t.Errorf("it changed in JSON: %s", data)
+	}
+}
+
+func TestPercentilesOfManyTimes(t *testing.T) {
+	var many times
+	for i := 1; i <= 100000; i++ {
+		many.add(Span(i) * Span(10*time.Microsecond))
+	}
+	for _, percent := range []int{50, 95} {
+		if got, want := many.percentile(percent), seconds(float64(percent)/100); math.Abs(float64(got-want)) > 0.02*float64(want) {
+			t.Errorf("p%d is %s", percent, got)
+		}
+	}
+}
+
+func TestMemoryIsBounded(t *testing.T) {
+	tracker := NewTracker(Settings{Slow: DefaultSlow}, func(Alert) {})
+	for i := range 3 * maxOpen {
+		id := fmt.Sprint(i)
+		steps := []step{call(0, id, "tool"+id)}
+		if i < maxOpen {
+			steps = append(steps, cancel(0, Client, id, ""))
+		}
+		for _, s := range steps {
+			tracker.Message(0, s.from, &s.Message)
+		}
+	}
+	p := tracker.Profile(0)
+	if len(tracker.open) != maxOpen || len(tracker.cancelled[0])+len(tracker.cancelled[1]) > 2*maxCancelled ||
+		len(p.Tools) != maxTools+1 || p.Untracked != maxOpen || p.Overall.Calls != 3*maxOpen {
+		t.Errorf("%d open, %d tools, %d untracked, %d calls", len(tracker.open), len(p.Tools), p.Untracked, p.Overall.Calls)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/probes"
 )
@@ -80,18 +81,15 @@ func recordedClient(r *recording.Recording) *clients.Client {
 			return client
 		}
 	}
-	for _, parent := range r.Host.Parents {
-		if parent.Role != "shell" {
-			// An extension that is a client of its own runs in its editor's process.
-			if hostsOthers := slices.Contains([]string{"vscode", "cursor", "windsurf"}, parent.Role); hostsOthers && r.Client != "" {
-				return nil
-			}
-			return clients.Named(parent.Role)
-		} else if !strings.Contains(parent.Command, "proxy") {
-			break
-		}
+	parents := r.Host.Parents
+	if len(parents) > 0 && launchers.Program(parents[0].Name) == "cmd" && strings.Contains(parents[0].Command, "proxy") {
+		parents = parents[1:] // some clients start every server through cmd.exe
 	}
-	return nil
+	// An extension that is a client of its own runs in its editor's process.
+	if len(parents) == 0 || r.Client != "" && slices.Contains([]string{"vscode", "cursor", "windsurf"}, parents[0].Role) {
+		return nil
+	}
+	return clients.Named(parents[0].Role)
 }
 
 func recordedSide(name string, r *recording.Recording) side {

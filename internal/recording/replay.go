@@ -130,6 +130,7 @@ func (r *replay) learn(facts *evidence.Facts) {
 }
 
 func (r *replay) finish(running bool) *Recording {
+	r.owed = r.owed && r.tracker.Owed() > 0 // a last reply can be read after the exit
 	if !r.Finished {
 		if !running {
 			r.tracker.Close(r.last)

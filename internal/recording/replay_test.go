@@ -46,6 +46,7 @@ func TestEndings(t *testing.T) {
 		{"a call comes first", "ready ready", []string{call, answer, eof, exit0}},
 		{"no list of tools", "ready ready", []string{initialize, hello, initialized, call, answer, term, exit1}},
 		{"a bad status after the client left", "ready ready", []string{initialize, hello, initialized, list, tools, eof, exit1}},
+		{"the last reply is read after the exit", "ready ready", []string{initialize, hello, initialized, list, tools, call, exit0, answer}},
 		{"killed when ready", "ready ready", []string{initialize, hello, initialized, list, tools}},
 		{"the client leaves after a good reply", "gave-up initialized answered", []string{initialize, hello, wait, eof, exit0}},
 		{"the client kills after a good reply", "gave-up initialized answered", []string{initialize, hello}},

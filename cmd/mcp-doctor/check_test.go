@@ -187,7 +187,7 @@ func TestDemo(t *testing.T) {
 	if runtime.GOOS != "windows" {
 		l.setenv("PATH=")
 	}
-	l.expect(0, []string{"demo"}, "command-not-on-client-path", "After the repair", "Undone", "That was the demo")
+	l.expect(0, []string{"demo"}, "command-not-on-client-path", "After the repair", "Undone", "SILENT-FAIL", "That was the demo")
 	if left, _ := os.ReadDir(l.env.Get("TMPDIR")); len(left) > 0 {
 		t.Errorf("the demo left %v", left)
 	}

@@ -34,6 +34,9 @@ func (a *app) demoCommand() *cobra.Command {
 			if err := a.demoRepair(ctx, scratch); err != nil {
 				return err
 			}
+			if err := a.demoProxy(ctx, scratch); err != nil {
+				return err
+			}
 			a.say(a.stdout, "\nThat was the demo. To check your own servers, run: mcp-doctor")
 			return nil
 		},

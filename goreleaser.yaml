@@ -12,7 +12,17 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags:
+      - -trimpath
+      # Not inlining in packages that are off the proxy's path keeps the binary under its size limit.
+      - -gcflags=net/...=-l
+      - -gcflags=crypto/tls=-l
+      - -gcflags=crypto/x509=-l
+      - -gcflags=github.com/...=-l
+      - -gcflags=go.yaml.in/...=-l
+      - -gcflags=mcp-doctor/doctor/...=-l
+      - -gcflags=mcp-doctor/probes=-l
+      - -gcflags=mcp-doctor/internal/clients=-l
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
     hooks:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -73,11 +74,25 @@ func (f fault) check(l *lab) {
 	if l.read(config) != original {
 		l.Fatal("a plain check changed the config")
 	}
+	l.expectTheSameWhenReopened(out.stdout, server)
 	if offered := len(server.Findings) > 0 && server.Findings[0].Fix != ""; offered != f.fixed {
 		l.Fatalf("a fix is offered: %v, want %v: %s", offered, f.fixed, findings)
 	}
 	if f.fixed {
 		l.holdFixToTheRules(config, args, f.want)
+	}
+}
+
+// expectTheSameWhenReopened takes a result through a bug report and back.
+func (l *lab) expectTheSameWhenReopened(saved string, want verdict) {
+	l.run("analyze", l.write("~/saved.json", saved), "--report", l.path("~/report.md"))
+	out := l.run("analyze", l.path("~/report.md"), "--json")
+	var reopened verdicts
+	if json.Unmarshal([]byte(out.stdout), &reopened) != nil || len(reopened.Servers) != 1 {
+		l.Fatalf("the report does not reopen: %v", out)
+	}
+	if got := reopened.Servers[0]; got.Status != want.Status || got.Stage != want.Stage || !slices.Equal(got.codes(), want.codes()) {
+		l.Errorf("reopened as %s at %s: %+v", got.Status, got.Stage, got.Findings)
 	}
 }
 

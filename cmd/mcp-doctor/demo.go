@@ -34,6 +34,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err := a.demoRepair(ctx, scratch); err != nil {
 				return err
 			}
+			a.say(a.stdout, "")
 			if err := a.demoProxy(ctx, scratch); err != nil {
 				return err
 			}

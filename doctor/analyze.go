@@ -55,6 +55,9 @@ func (d *Doctor) recordedCase(r *recording.Recording) *evidence.Case {
 	}
 	// What the client did is on record, so nothing rests on its usual limits.
 	c.Server.Rules.StartLimit, c.Server.Rules.StderrLimit = 0, 0
+	if r.OutlivedNoise {
+		c.Server.Rules.Noise = evidence.NoiseSkipped
+	}
 	if c.Trace.End == "" {
 		c.Server.Skip = "it is still starting; analyze it again in a moment"
 	}

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"mcp-doctor/doctor/report"
+	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/traffic"
 )
 
@@ -58,6 +60,25 @@ func TestAnalyzeSaysWhoFailed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnalyzeBlamesNoiseOnlyIfAStrictClientLeft(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	strict := clients.Named(clients.Names()[slices.IndexFunc(clients.Names(), func(name string) bool { return clients.Named(name).Noise == evidence.NoiseFatal })])
+	start := func() *talk {
+		c := l.talk(l.command(proxied("", "stdout=Loading\n")...))
+		c.hear()
+		c.ask(initializeLine(strict.ClientName))
+		return c
+	}
+	start().leave()
+	l.expect(1, []string{"analyze"}, "[stdout-noise]", "The server failed.")
+	c := start()
+	c.ask(`{"jsonrpc":"2.0","id":2,"method":"ping"}`)
+	c.ask(listLine)
+	c.leave()
+	l.expect(0, []string{"analyze"}, "[stdout-noise]")
 }
 
 func TestAnalyzeComparesLaunches(t *testing.T) {

@@ -83,11 +83,21 @@ func crash(in *inquiry) *Finding {
 }
 
 func gaveUp(in *inquiry) *Finding {
-	if in.Trace.End != evidence.EndGaveUp || !in.Trace.Answered {
+	if in.Trace.End != evidence.EndGaveUp {
 		return nil
 	}
-	return clientGaveUp.finding(observed, "the server's last reply was good, but the client left at %s", in.Trace.Stage).
+	noise := strayLines(in)
+	if noise != nil && noise.Severity == Error {
+		return noise
+	} else if !in.Trace.Answered {
+		return nil
+	}
+	f := clientGaveUp.finding(observed, "the server's last reply was good, but the client left at %s", in.Trace.Stage).
 		help("read the client's own log; the fault is unlikely to be in the server")
+	if noise != nil {
+		in.withOutput(f).help("read the client's own log; it may have left because of the other text on stdout")
+	}
+	return f
 }
 
 func silence(in *inquiry) *Finding {

@@ -75,7 +75,7 @@ func (m *markup) verdict(s server) {
 		return
 	}
 	tools := ""
-	if s.Stage == evidence.StageReady {
+	if s.Stage == evidence.StageReady && s.withoutCount() == "" {
 		tools = fmt.Sprintf(" It lists %s in %s.", count(s.Tools, "tool"), s.Case.Trace.Took)
 	}
 	client := strings.Replace(words(s.Case.Server.Rules.Title), "Generic client", "a generic client", 1)
@@ -198,7 +198,9 @@ func isEmpty(text string) bool { return text == "" }
 func entryFacts(c *evidence.Case) (found facts) {
 	rules := c.Server.Rules
 	found.add("client", "%s", rules.Title)
-	if c.Config == "" {
+	if c.Config == "" && c.Launch.Source == evidence.Recorded {
+		found.add("file", "not known to the proxy")
+	} else if c.Config == "" {
 		found.add("file", "none: the server was given on the command line")
 	} else if c.Server.Line > 0 {
 		found.add("file", "%s, line %d", c.Config, c.Server.Line)

@@ -96,6 +96,17 @@ func (r Result) Analysis(w io.Writer, secrets *redact.Redactor, style Style) err
 	return err
 }
 
+// withoutCount sums up a ready server for which a count of tools would mislead, and is empty for any other.
+func (s server) withoutCount() string {
+	switch trace := s.Case.Trace; {
+	case trace.End == evidence.EndExited:
+		return "started, but ended after " + trace.Took.String()
+	case trace.Tools.Pages == 0 && s.Case.Launch.Source == evidence.Recorded && (trace.Hello == nil || slices.Contains(trace.Hello.Capabilities, "tools")):
+		return "ready in " + trace.Took.String() + "; the client did not ask for its tools"
+	}
+	return ""
+}
+
 // verdict says which side is to blame.
 func (r Recording) verdict(s server) string {
 	switch {

@@ -67,6 +67,8 @@ func (p *page) server(s server, width int) {
 	summary := fmt.Sprintf("%s in %s", count(s.Tools, "tool"), s.Case.Trace.Took)
 	if s.Stage != evidence.StageReady {
 		summary = p.stages(s)
+	} else if other := s.withoutCount(); other != "" {
+		summary = other
 	}
 	if s.Case.Launch.Source == evidence.Recorded {
 		summary += p.paint(color.Faint, "  (launch as recorded)")

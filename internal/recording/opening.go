@@ -3,7 +3,9 @@ package recording
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"mcp-doctor/internal/evidence"
@@ -21,6 +23,8 @@ const (
 	maxHeld  = 100
 )
 
+var anyMask = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[masked:[\w.:-]+\]`) })
+
 // opening plays the start of a recorded conversation to the transcript that the doctor's own launches use.
 type opening struct {
 	log *transcript.Transcript
@@ -37,7 +41,8 @@ type opening struct {
 	// the client acknowledged the server.
 	listedAt, workedAt, greetedAt traffic.Span
 	// unseenTools were in lists whose bodies the recording lacks.
-	unseenTools, stderrBytes int
+	unseenTools        int
+	stderrBytes, masks int
 	// ready is the trace as it stood when the server was ready.
 	ready *evidence.Trace
 
@@ -116,7 +121,14 @@ func (o *opening) becomeReady(at traffic.Span) {
 // bodyOf gives a message as it was, or else a well-formed stand-in: what the recording lacks is no fault of the server's.
 func (o *opening) bodyOf(e *Event) string {
 	if !e.Cut && json.Valid([]byte(e.Body)) {
-		return e.Body
+		if e.Kind != scan.Result || e.Method != transcript.ListTools {
+			return e.Body
+		}
+		// A mask would pass for a bad character in a tool's name, and two of them for a repeated cursor.
+		return anyMask().ReplaceAllStringFunc(e.Body, func(string) string {
+			o.masks++
+			return fmt.Sprint("masked-", o.masks)
+		})
 	}
 	members := []string{`"jsonrpc":"2.0"`}
 	add := func(format string, args ...any) { members = append(members, fmt.Sprintf(format, args...)) }

@@ -33,6 +33,8 @@ type Recording struct {
 	// Story says how the run ended, and Notes what else the proxy remarked.
 	Story string
 	Notes []string
+	// OutlivedNoise means that the client went on after the last stray line on stdout.
+	OutlivedNoise bool
 	// Finished is false if the proxy was killed or is still running.
 	Finished bool
 	// Unread counts lines that are damaged.

@@ -207,6 +207,17 @@ func TestAToolListOfAnySizeIsCounted(t *testing.T) {
 	}
 }
 
+func TestMasksInAToolListAreNoFault(t *testing.T) {
+	r := Start(testOptions(t))
+	for page, cursor := range []string{`"` + secret + `"`, `"` + secret + `"`, "null"} {
+		say(r, proxy.Stdin, `{"jsonrpc":"2.0","id":%d,"method":"tools/list","params":{"cursor":%s}}`, page, []string{"null", `"a"`, `"b"`}[page])
+		say(r, proxy.Stdout, `{"jsonrpc":"2.0","id":%d,"result":{"tools":[{"name":"read-%s","inputSchema":{"type":"object"}}],"nextCursor":%s}}`, page, secret, cursor)
+	}
+	if trace := finish(t, r).read(t).Trace; trace.End != evidence.EndReady || trace.Tools.Count != 3 || len(trace.Tools.BadNames) > 0 {
+		t.Errorf("got %s, %+v", trace.End, trace.Tools)
+	}
+}
+
 func TestPruneRemovesOnlyOurOldest(t *testing.T) {
 	dir := t.TempDir()
 	names := []string{"mcp-server-notes.log", "notes.jsonl"}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/scan"
 	"mcp-doctor/internal/traffic"
 )
 
@@ -27,6 +28,7 @@ type replay struct {
 	ended bool
 	// owed is whether a request was open at the exit.
 	owed    bool
+	heard   bool
 	dropped int
 }
 
@@ -59,13 +61,15 @@ func (r *replay) take(e *Event) {
 	switch e.Type {
 	case Message:
 		if e.From == traffic.Client {
-			r.Client = cmp.Or(r.Client, e.Client)
+			r.Client, r.OutlivedNoise = cmp.Or(r.Client, e.Client), r.OutlivedNoise || r.heard && e.Kind == scan.Request
 		}
+		r.heard = r.heard || e.From == traffic.Server
 		r.tracker.Message(e.At, e.From, &e.Message)
 		r.opening.message(e)
 	case Text, Partial:
 		if e.From == traffic.Server && e.Type == Text {
 			r.tracker.Noise(e.At, e.Size)
+			r.OutlivedNoise = false
 		}
 		r.opening.text(e)
 	case Stderr:

@@ -139,7 +139,10 @@ func stillRunning(header recording.Header) bool {
 	if header.Machine != recording.Machine() || header.PID <= 0 {
 		return false
 	}
-	proxy := &process.Process{Pid: int32(header.PID)}
+	proxy, err := process.NewProcess(int32(header.PID))
+	if err != nil {
+		return false
+	}
 	created, err := proxy.CreateTime()
 	if states, _ := proxy.Status(); err != nil || len(states) > 0 && states[0] == process.Zombie {
 		return false

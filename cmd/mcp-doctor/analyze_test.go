@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"mcp-doctor/doctor/report"
-	"mcp-doctor/internal/clients"
-	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/traffic"
 )
 
@@ -65,20 +63,19 @@ func TestAnalyzeSaysWhoFailed(t *testing.T) {
 func TestAnalyzeBlamesNoiseOnlyIfAStrictClientLeft(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	strict := clients.Named(clients.Names()[slices.IndexFunc(clients.Names(), func(name string) bool { return clients.Named(name).Noise == evidence.NoiseFatal })])
 	start := func() *talk {
-		c := l.talk(l.command(proxied("", "stdout=Loading\n")...))
+		c := l.talk(l.command(proxied("", "writes=ping:Loading\n$reply\n")...))
+		c.ask(initializeLine("Cline"))
+		c.ask(`{"jsonrpc":"2.0","id":9,"method":"ping"}`)
 		c.hear()
-		c.ask(initializeLine(strict.ClientName))
 		return c
 	}
 	start().leave()
-	l.expect(1, []string{"analyze"}, "[stdout-noise]", "The server failed.")
+	l.expect(1, []string{"analyze"}, "makes Cline drop it", "The server failed.")
 	c := start()
-	c.ask(`{"jsonrpc":"2.0","id":2,"method":"ping"}`)
 	c.ask(listLine)
 	c.leave()
-	l.expect(0, []string{"analyze"}, "[stdout-noise]")
+	l.expect(0, []string{"analyze"}, "[stdout-noise]", "skips such lines")
 }
 
 func TestAnalyzeComparesLaunches(t *testing.T) {
@@ -105,7 +102,7 @@ func TestAnalyzeComparesLaunches(t *testing.T) {
 func TestAnalyzeFindsTheCommandOnTheTerminalsPath(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.must(os.Link(serverPath, filepath.Join(l.bin, exe("atlas"))))
+	l.install(filepath.Join(l.bin, "atlas"))
 	command := l.command("proxy", "--", "atlas")
 	command.Env = l.env.With("PATH=" + l.work).Vars
 	l.finish(command)

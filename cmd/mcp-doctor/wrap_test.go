@@ -68,9 +68,7 @@ func TestWrapFindsTheServerOrSaysWhyNot(t *testing.T) {
 	} {
 		l.expect(2, strings.Fields("wrap "+args), want)
 	}
-	temporary := filepath.Join(l.env.Get("TMPDIR"), "build", exe("mcp-doctor"))
-	l.must(os.MkdirAll(filepath.Dir(temporary), 0o755))
-	l.must(os.Link(doctorPath, temporary))
+	temporary := l.install(filepath.Join(l.env.Get("TMPDIR"), "build", "mcp-doctor"))
 	command := l.command("wrap", "--server", "notes")
 	command.Path = temporary
 	if out := l.finish(command); out.status != 2 || !strings.Contains(out.stderr, "temporary folder") || l.read("~/.cursor/mcp.json") != before {
@@ -202,7 +200,8 @@ func (l *lab) sameThroughTheProxy(argv []string, calls ...mcp.CallToolParams) {
 	l.Helper()
 	direct, through := l.useWithSDK(argv, calls), l.useWithSDK(append([]string{doctorPath, "proxy", "--"}, argv...), calls)
 	if !reflect.DeepEqual(direct, through) {
-		l.Errorf("directly:\n%.3000s\nthrough the proxy:\n%.3000s", direct, through)
+		_, log, _ := l.newest()
+		l.Errorf("directly:\n%.3000s\nthrough the proxy:\n%.3000s\n%s", direct, through, log[max(len(log)-2000, 0):])
 	}
 }
 

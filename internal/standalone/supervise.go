@@ -22,8 +22,10 @@ const (
 	owedLimit = time.Minute
 	// termWait is the time between SIGTERM and SIGKILL.
 	termWait = 5 * time.Second
-	// drainWait is for the last output of a server whose children hold its pipes open.
+	// drainWait is for the last output of a server whose children hold its pipes open, and heldWait for when
+	// nothing in its tree is left to do so.
 	drainWait = 250 * time.Millisecond
+	heldWait  = time.Second
 	// closeDelay tells a server that closes stdout from one that ends, whose log should be whole before the client learns of it.
 	closeDelay = 100 * time.Millisecond
 
@@ -181,7 +183,7 @@ func (r *run) afterExit(shutdown *evidence.Shutdown, terminatedAt time.Time) {
 func (r *run) drain() {
 	const step = 10 * time.Millisecond
 	var idle, stuck time.Duration
-	for moved := int64(-1); !r.session.Drain(step) && idle < termWait && stuck < termWait; {
+	for moved := int64(-1); !r.session.Drain(step) && idle < heldWait && stuck < termWait; {
 		if idle == drainWait && !r.session.Gone(0) {
 			return
 		}

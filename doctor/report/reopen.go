@@ -40,6 +40,9 @@ func Reopen(data []byte) (result Result, notes []string, err error) {
 	if err != nil {
 		return result, nil, err
 	}
+	if _, err := json.Marshal(saved); err != nil { // some times can be read but not written
+		return result, nil, fmt.Errorf("the report's evidence is damaged: %w", err)
+	}
 	tame(&saved)
 	result = Judge(evidence.Record{Doctor: saved.Doctor, Host: saved.Host, Configs: saved.Configs})
 	result.Reopened, result.Cut = true, saved.Cut

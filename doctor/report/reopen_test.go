@@ -97,6 +97,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		{edited(`"argv"`, `"words"`), "has no command"},
 		{report[strings.LastIndex(report, "---"):], "lacks its evidence"},
 		{`{"version":1,"doctor":"x"}`, "no list of servers"},
+		{document(`{"case":{"trace":{"stage":"connect","http":{"certificate":{"until":"2030-01-01T00:00:00+24:00"}}}}}`), "damaged"},
 		{document(`null`), "has no case"},
 		{document(`{"brief":true,"status":"failed"}`), "fails without a finding"},
 		{document(`{"brief":true,"status":"fine"}`), "not a status"},

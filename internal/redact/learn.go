@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	minWord     = 3 // a shorter secret is masked only after its name
-	minAnywhere = 8 // a shorter secret is masked only as a whole word
+	minWord     = 3  // a shorter secret is masked only after its name
+	minAnywhere = 8  // a shorter secret is masked only as a whole word
+	minPhrase   = 12 // plain words of this length may be a passphrase
 )
 
 // LearnConfigured learns a value from a config's env or headers. It is masked
@@ -75,7 +76,7 @@ func (st *store) learnConfigured(name, value string) {
 	case withoutScheme(core) != core && !plainWords(withoutScheme(core)):
 		st.configured[setting{name, core}] = true
 		st.learnSecret(name, value)
-	case plainWords(core):
+	case plainWords(core) && (len(core) < minPhrase || strings.ContainsAny(core, "-_")): // my-notes-app is a name
 		st.remember(name, value, afterName)
 	default:
 		st.configured[setting{name, core}] = true

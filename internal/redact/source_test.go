@@ -75,3 +75,12 @@ func TestWindowsProfilesNameNobody(t *testing.T) {
 		}
 	}
 }
+
+func TestAPassphraseUnderAnOrdinaryName(t *testing.T) {
+	r := New()
+	r.LearnConfigured("PHRASE", "plum tree harbour")
+	r.LearnConfigured("MODE", "filesystem")
+	if got := r.Text("filesystem refused plum tree harbour"); got != "filesystem refused [masked:PHRASE]" {
+		t.Error(got)
+	}
+}

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
@@ -45,11 +46,24 @@ func uvCache(s subject, stderr []string) *evidence.Cache {
 		for _, source := range glob(cache.Root, "archive-v*/*/"+info+"/RECORD") {
 			folder := filepath.Dir(filepath.Dir(source))
 			if _, inherited := verifyRecord(source, name); len(inherited) > 0 && !isSetAside(folder) {
-				cache.Linked = append(cache.Linked, folder)
+				cache.Linked = append(append(cache.Linked, folder), uvPointers(cache.Root, name, filepath.Base(folder))...)
 			}
 		}
 	}
 	return cache
+}
+
+// uvPointers are the files in which uv remembers an unpacked wheel. It trusts some of them even when the wheel is gone.
+func uvPointers(root, wheel, archive string) (pointers []string) {
+	name := strings.ReplaceAll(strings.ToLower(wheel), "_", "-")
+	for _, path := range append(glob(root, "wheels-v*/*/"+name+"/*"), glob(root, "wheels-v*/*/*/"+name+"/*")...) {
+		if extension := filepath.Ext(path); extension == ".rev" || extension == ".http" {
+			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(archive)) {
+				pointers = append(pointers, path)
+			}
+		}
+	}
+	return pointers
 }
 
 func isSetAside(folder string) bool {

@@ -57,7 +57,7 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.Var((*seconds)(&options.timeout), "timeout", "how long to wait for a server")
 	flags.BoolVar(&options.noExperiments, "no-experiments", false, "do not try changed launches; causes stay unconfirmed")
 	flags.BoolVar(&options.trustProject, "trust-project", false, "also start servers from config files found in this project")
-	options.outputOptions.register(command)
+	options.register(command)
 	flags.BoolVar(&options.fix, "fix", false, "repair what an experiment has proven")
 	flags.BoolVarP(&options.yes, "yes", "y", false, "with --fix: do not ask")
 	flags.BoolVar(&options.dry, "dry-run", false, "with --fix: show the changes, but make none")

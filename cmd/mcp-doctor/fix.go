@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -99,7 +100,7 @@ func (r *repairRun) note(repair doctor.Repair, err error) {
 	client := strings.Replace(repair.Client, "Generic client", "your client", 1)
 	switch {
 	case errors.Is(err, doctor.ErrNoBetter), errors.Is(err, doctor.ErrOvertaken):
-		r.say(r.out, "\n%s: %v", repair.Summary(), err)
+		r.say(r.out, "\nThe repair of %s does not stand: %v", cmp.Or(repair.Server, repair.Path), err)
 	case err != nil:
 		r.trouble = append(r.trouble, err)
 	default:

@@ -15,6 +15,8 @@ const (
 	// The classifier needs the handshake whole, whatever the limit on bodies. openingBudget covers all its lines.
 	openingLine   = 1 << 20
 	openingBudget = 4 << 20
+	// openingRequests is among how many of the client's first lines its introduction is expected.
+	openingRequests = 2
 	// minText is the least limit for stderr and stray lines, which a diagnosis quotes.
 	minText = 8 << 10
 	// overdueAfter is when a line without its newline is logged as it is.
@@ -28,6 +30,7 @@ type line struct {
 	scanner scan.Scanner
 	head    []byte
 	size    int
+	number  int
 	grewAt  traffic.Span
 	// shown is the size at which it was last logged unfinished.
 	shown int
@@ -89,7 +92,7 @@ func (p *parser) chunk(at traffic.Span, stream proxy.Stream, chunk []byte) {
 			l.scanner.Feed(piece)
 		}
 		keep := max(p.maxBody, minText)
-		if p.awaited && stream == proxy.Stdout || !p.spoke && stream == proxy.Stdin {
+		if p.awaited && stream == proxy.Stdout || l.number < openingRequests && stream == proxy.Stdin {
 			keep = max(keep, min(p.budget, openingLine))
 		}
 		if len(l.head) == l.size {
@@ -136,7 +139,7 @@ func (p *parser) endLine(at traffic.Span, stream proxy.Stream, unended bool) {
 	if cap(l.head) > 4*minText {
 		l.head = nil
 	}
-	l.head, l.size, l.shown = l.head[:0], 0, 0
+	l.head, l.size, l.shown, l.number = l.head[:0], 0, 0, l.number+1
 }
 
 // follow keeps track of the handshake.

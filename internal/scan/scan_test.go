@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strconv"
@@ -70,6 +71,25 @@ func TestEveryByteInAString(t *testing.T) {
 			line[18+at] = byte(c)
 			if got := len(scanIn(&Scanner{}, line, nil)) == 1; got != json.Valid(line) {
 				t.Fatalf("%q: taken = %v", line, got)
+			}
+		}
+	}
+}
+
+func TestLongStringsAgainstEncodingJSON(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	good, bad := []string{"plain text ", "é", `\n`, `\\`, `\"`, `\u00e9`, "u", strings.Repeat("x", 500)}, []string{`\`, `\x`, `\u12g4`, "\t", `"`, `","`}
+	for range 3000 {
+		line, some := []byte(`{"id":1,"result":["`), good[random.IntN(4):4+random.IntN(5)]
+		for size := random.IntN(3 * window); len(line) < size; {
+			if line = append(line, some[random.IntN(len(some))]...); random.IntN(2000) == 0 {
+				line = append(line, bad[random.IntN(len(bad))]...)
+			}
+		}
+		line = append(line, `"]}`...)
+		for _, sizes := range [][]byte{nil, {255, 90}} {
+			if got := len(scanIn(&Scanner{}, line, sizes)) == 1; got != json.Valid(line) {
+				t.Fatalf("taken = %v: %s", got, line)
 			}
 		}
 	}

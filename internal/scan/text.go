@@ -18,6 +18,10 @@ func skipText(piece []byte, i int) int {
 			if piece[i] != '\\' {
 				break
 			}
+			if run := validHalves(piece[i:min(i+window, len(piece))]); run > 0 {
+				i += run
+				continue
+			}
 			run, followed := escapedRun(piece[i:min(i+window, len(piece))])
 			i, stop = i+run, followed || run == 0
 		}
@@ -83,6 +87,40 @@ var rows = sync.OnceValue(func() *[256]uint64 {
 	}
 	return &rows
 })
+
+// validHalves checks text that begins outside an escape, and gives how much of it is valid, or 0 if that takes a closer
+// look. It runs the automaton on two halves at once, since each step has to wait for the one before.
+func validHalves(text []byte) int {
+	const longestEscape = 6
+	half := len(text) / 2
+	// No escape can reach across a place that has no backslash shortly before it.
+	for tries := 0; half >= longestEscape && bytes.IndexByte(text[half-longestEscape+1:half], '\\') >= 0; tries++ {
+		if half--; tries == 64 {
+			return 0
+		}
+	}
+	table, first, second := rows(), text[:half], text[half:][:half]
+	a, b := uint64(inText), uint64(inText)
+	for ; len(first) >= 4 && len(second) >= 4; first, second = first[4:], second[4:] {
+		a, b = table[first[0]]>>(a&63), table[second[0]]>>(b&63)
+		a, b = table[first[1]]>>(a&63), table[second[1]]>>(b&63)
+		a, b = table[first[2]]>>(a&63), table[second[2]]>>(b&63)
+		a, b = table[first[3]]>>(a&63), table[second[3]]>>(b&63)
+		if a&63 == stopped {
+			return 0
+		}
+	}
+	for i := range first {
+		a, b = table[first[i]]>>(a&63), table[second[i]]>>(b&63)
+	}
+	switch {
+	case a&63 != inText:
+		return 0
+	case b&63 == stopped:
+		return half
+	}
+	return 2*half - int(b&63-inText)/stateBits
+}
 
 // escapedRun counts the bytes of valid text and whole escapes, and reports whether something else follows them.
 func escapedRun(text []byte) (run int, stop bool) {

@@ -35,6 +35,7 @@ type patient struct {
 }
 
 func (d *Doctor) admit(config *clients.Config, entry clients.Entry) *patient {
+	entry = throughProxy(entry)
 	p := &patient{config: config, entry: entry, modelled: entry.Launch, scratch: new(string)}
 	if p.startable() {
 		p.recorded, p.logError = d.recordedLaunch(config, entry)

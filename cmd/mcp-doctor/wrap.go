@@ -113,8 +113,13 @@ func (a *app) wrap(ctx context.Context, options wrapOptions) error {
 		a.say(a.stdout, "\n%s is unwrapped. Restart %s for this to take effect.", name, client)
 		return nil
 	}
-	a.say(a.stdout, "\n%s is wrapped. Quit %s completely, start it again and use it as usual. Then run:\n  mcp-doctor analyze\nTo stop recording, run:\n  %s",
-		name, client, launchers.Quote(a.env.OS, "mcp-doctor", "unwrap", t.config.Path, "--server", name))
+	analyze, parser := []string{"mcp-doctor", "analyze"}, a.proxyCommand().Flags()
+	_ = parser.Parse(words[2:])
+	if dir, _ := parser.GetString("log-dir"); dir != "" && dir != recording.Folder(a.home()) {
+		analyze = append(analyze, dir)
+	}
+	a.say(a.stdout, "\n%s is wrapped. Quit %s completely, start it again and use it as usual. Then run:\n  %s\nTo stop recording, run:\n  %s",
+		name, client, launchers.Quote(a.env.OS, analyze...), launchers.Quote(a.env.OS, "mcp-doctor", "unwrap", t.config.Path, "--server", name))
 	return nil
 }
 
@@ -198,6 +203,11 @@ func (a *app) proxyWords(t target, flags []string) ([]string, error) {
 		return nil, errors.Join(errors.New("after -- give only flags of mcp-doctor proxy"), err)
 	} else if parser.Changed("live") && parser.Changed("quiet") {
 		return nil, errors.New("give either --live or --quiet, not both")
+	}
+	for _, name := range []string{"log-dir", "output"} {
+		if path, _ := parser.GetString(name); path != "" && !filepath.IsAbs(path) {
+			return nil, fmt.Errorf("the client starts the proxy in another folder, so give --%s a full path, such as %s", name, a.absolute(path))
+		}
 	}
 	if old != nil && len(flags) == 0 {
 		if _, err := os.Stat(old[0]); err == nil || !filepath.IsAbs(old[0]) {

@@ -65,6 +65,7 @@ func TestWrapFindsTheServerOrSaysWhyNot(t *testing.T) {
 	for args, want := range map[string]string{
 		"": "notes, twice, web", "--server none": "no server called", "--server twice": "add --client", "--server web": "remote server",
 		"broken.json --server notes": "mended first", "--server notes -- --slow soon": "give a time", "--server notes -- npx": "only flags",
+		"--server notes -- --log-dir logs": "full path",
 	} {
 		l.expect(2, strings.Fields("wrap "+args), want)
 	}
@@ -76,6 +77,27 @@ func TestWrapFindsTheServerOrSaysWhyNot(t *testing.T) {
 	}
 	l.expect(0, strings.Fields("wrap --server twice --client gemini -- --slow 2s"), `"--slow"`)
 	l.expect(0, strings.Fields("unwrap --server twice"), "unwrapped")
+}
+
+func TestAWrappedEntryWhoseProxyIsGone(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.config("mcp.json", map[string]entry{"notes": commandEntry(l.path(exe("old/mcp-doctor")), "proxy", "--live", "--", serverPath)})
+	l.expect(1, []string{"mcp.json"}, "no longer there", "command-not-found")
+	l.expect(0, []string{"wrap", "mcp.json", "--server", "notes"}, "is wrapped")
+	l.expect(0, []string{"mcp.json"})
+	l.holds(l.read("mcp.json"), "--live")
+}
+
+func TestAnalyzeKnowsAWrappedEntrysPlaceholder(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	notes := fake("stderr=not allowed", "exit=1")
+	notes.Env = map[string]string{"NOTES_KEY": "YOUR_API_KEY"}
+	l.config("mcp.json", map[string]entry{"notes": notes})
+	l.expect(0, []string{"wrap", "mcp.json", "--server", "notes"})
+	l.asClient("mcp.json").wait()
+	l.expect(1, []string{"analyze"}, "NOTES_KEY still holds an example value", "--server notes")
 }
 
 // asClient starts a wrapped entry as a client would that adds these variables, in the folder "workspace".

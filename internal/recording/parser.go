@@ -72,9 +72,10 @@ func (p *parser) take(batch inbox, now traffic.Span) {
 			data = data[next.size:]
 		default:
 			p.endLine(next.at, next.stream, true)
-			if next.stream == proxy.Stdin {
+			switch next.stream {
+			case proxy.Stdin:
 				p.emit(&Event{Type: Closed, At: next.at, From: traffic.Client, Extra: &Extra{Detail: "the client closed stdin"}})
-			} else if next.stream == proxy.Stdout {
+			case proxy.Stdout:
 				p.emit(&Event{Type: Closed, At: next.at, From: traffic.Server, Extra: &Extra{Detail: "the server's stdout ended"}})
 			}
 		}

@@ -128,7 +128,7 @@ func (r *replay) learn(facts *evidence.Facts) {
 	case facts.Command == nil:
 		r.Facts.Runtimes = facts.Runtimes
 	default:
-		facts.Runtimes = r.Facts.Runtimes
+		facts.Runtimes, facts.Placeholders, facts.Blank = r.Facts.Runtimes, r.Facts.Placeholders, r.Facts.Blank
 		r.Facts = *facts
 	}
 }

@@ -9,10 +9,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
 
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/recording"
@@ -117,9 +119,13 @@ func (r *run) describe() recording.Header {
 		r.Secrets.LearnArgs([]string{parent.Command})
 	}
 	prober := r.prober(false)
-	header.Facts = prober.Facts(evidence.Server{}, r.Launch, evidence.Trace{}, "", probes.Quick)
-	if runtime := prober.Runtime(r.Launch); runtime.Name != "" {
-		header.Facts.Runtimes = []evidence.Runtime{runtime}
+	var server evidence.Server
+	if header.Entry != nil {
+		server.Env = environ.Env{OS: runtime.GOOS, Vars: r.Launch.Env}.Only(header.Entry.Sets...).Vars
+	}
+	header.Facts = prober.Facts(server, r.Launch, evidence.Trace{}, "", probes.Quick)
+	if found := prober.Runtime(r.Launch); found.Name != "" {
+		header.Facts.Runtimes = []evidence.Runtime{found}
 	}
 	return header
 }

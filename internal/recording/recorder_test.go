@@ -218,6 +218,19 @@ func TestMasksInAToolListAreNoFault(t *testing.T) {
 	}
 }
 
+func TestARunPrunesItsFolder(t *testing.T) {
+	options := testOptions(t)
+	for i := range maxRuns + 5 {
+		if err := os.WriteFile(filepath.Join(options.Dir, fmt.Sprintf("mcp-20200101-000000.000-notes-%d.jsonl", i)), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	l := finish(t, Start(options))
+	if found := List(options.Dir); len(found) != maxRuns || found[0] != strings.TrimSuffix(l.Log, "log")+"jsonl" {
+		t.Errorf("%d runs, the newest being %s", len(found), found[0])
+	}
+}
+
 func TestPruneRemovesOnlyOurOldest(t *testing.T) {
 	dir := t.TempDir()
 	names := []string{"mcp-server-notes.log", "notes.jsonl"}

@@ -21,6 +21,8 @@ const (
 	// lastWords is how many dropped lines of stderr are held back for the end, where they may explain a crash.
 	lastWords = 40
 	flushSize = 64 << 10
+	// pruneAfter leaves the first moments of a run to the server.
+	pruneAfter = 100 * time.Millisecond
 )
 
 // writer masks events and writes them to both logs.
@@ -39,6 +41,7 @@ type writer struct {
 	done   chan Outcome
 
 	files      *files
+	prune      func()
 	masker     masker
 	clock      clock
 	jsonl, log bytes.Buffer
@@ -147,10 +150,12 @@ func (w *writer) open() {
 		w.Warn(err)
 		return
 	}
+	stem := w.files.stem
 	_ = w.encoder.Encode(header)
 	writeHeader(&w.log, header)
 	w.flush()
-	prune(w.Dir, max(TotalSize-int64(w.MaxLog), 0), w.files.stem)
+	w.prune = sync.OnceFunc(func() { prune(w.Dir, max(TotalSize-int64(w.MaxLog), 0), stem) })
+	time.AfterFunc(pruneAfter, w.prune)
 }
 
 // admit applies the limit on the size of the logs. At half of it bodies go, and at three quarters all but flags.
@@ -251,6 +256,9 @@ func (w *writer) end(e *Event) {
 	if w.files != nil {
 		outcome.Log = w.files.log.Name()
 		w.files.close()
+	}
+	if w.prune != nil {
+		w.prune()
 	}
 	w.done <- outcome
 }

@@ -38,31 +38,34 @@ func (d *Doctor) experiment(ctx context.Context, p *patient, trial causes.Trial,
 		return e
 	}
 	d.options.Progress(p.entry.Server.Name, "trying: "+trial.Title)
-	changed.last = d.examine(ctx, changed, look{helloLimit: trialWait(p.last.Trace, trial)})
-	e.Trial = causes.Summarise(changed.last, trial.Against)
-	switch {
-	case e.Trial.Works:
-		e.Verdict = evidence.Cured
-	case causes.Progressed(p.last, changed.last, trial):
-		e.Verdict = evidence.Further
-	}
-	if e.Verdict == evidence.NoBetter || !trial.Controlled {
-		return e
-	}
-
-	// A second launch often works just because a download has finished.
-	control := look{control: true, stall: never}
-	if p.last.Trace.Silent() {
-		control.helloLimit = 3*e.Trial.Took.Duration() + 2*time.Second
-		if p.last.Trace.End == evidence.EndStalled {
-			control.stall = max(3*e.Trial.Took.Duration(), firstStall)
+	helps := func() bool {
+		changed.last = d.examine(ctx, changed, look{helloLimit: trialWait(p.last.Trace, trial)})
+		e.Trial, e.Verdict = causes.Summarise(changed.last, trial.Against), evidence.NoBetter
+		if e.Trial.Works {
+			e.Verdict = evidence.Cured
+		} else if causes.Progressed(p.last, changed.last, trial) {
+			e.Verdict = evidence.Further
 		}
+		return e.Verdict != evidence.NoBetter
 	}
-	unchanged := d.examine(ctx, p, control)
-	outcome := causes.Summarise(unchanged, trial.Against)
-	if e.Control = &outcome; outcome.Works {
-		e.Verdict = evidence.Flaky
+	failsUnchanged := func() bool {
+		outcome := causes.Summarise(d.examine(ctx, p, controlLook(p.last.Trace, e.Trial)), trial.Against)
+		if e.Control = &outcome; outcome.Works {
+			e.Verdict = evidence.Flaky
+		}
+		return !outcome.Works
+	}
+	// A second launch often works just because a download has finished, hence the control.
+	if !helps() || !trial.Controlled || !failsUnchanged() {
 		return e
+	}
+	// A flaky server would bear out one guess in four, so a guess must hold three times, and not in strict turns.
+	if trial.Guess && !p.last.Trace.Silent() && p.last.Launch.Transport == evidence.Stdio {
+		for _, holds := range []func() bool{failsUnchanged, helps, helps, failsUnchanged} {
+			if !holds() {
+				return e
+			}
+		}
 	}
 	if !trial.Applicable() || depth == maxChain {
 		return e
@@ -75,6 +78,18 @@ func (d *Doctor) experiment(ctx context.Context, p *patient, trial causes.Trial,
 		e.Verdict = evidence.Cured
 	}
 	return e
+}
+
+// controlLook gives a server that was silent three times as long as its trial took, rather than the whole timeout.
+func controlLook(trace evidence.Trace, trial evidence.Outcome) look {
+	control := look{control: true, stall: never}
+	if trace.Silent() {
+		control.helloLimit = 3*trial.Took.Duration() + 2*time.Second
+	}
+	if trace.End == evidence.EndStalled {
+		control.stall = max(3*trial.Took.Duration(), firstStall)
+	}
+	return control
 }
 
 // trialWait keeps guesses about a silent server from costing the whole timeout each. 0 is the whole timeout.

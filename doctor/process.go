@@ -153,7 +153,8 @@ func (p *process) close(ctx context.Context, seen *sighting) {
 		if p.ended(ctx, heldWait) {
 			<-p.gone
 		}
-		trace.Stdout.Held = !trace.Stdout.UnendedReply && ask(p.talk, answered)
+		// An error does not count: a slow server may cancel its open requests when stdin closes.
+		trace.Stdout.Held = !trace.Stdout.UnendedReply && ask(p.talk, (*transcript.Transcript).Succeeded)
 	default:
 		p.ended(ctx, 50*time.Millisecond)
 	}

@@ -27,6 +27,8 @@ const (
 	launcherWait = 3 * time.Second
 	// lockWait is four missed refreshes of npx's lock.
 	lockWait = 4 * time.Second
+	// hastyTimeout is the longest --timeout under which a mere sign ends the wait. Beyond it, patience was asked for.
+	hastyTimeout = time.Minute
 	// slotWait is the longest that one busy server holds up another's start.
 	slotWait = 5 * time.Second
 )
@@ -108,7 +110,7 @@ func (p *process) watch(ctx context.Context, stall time.Duration) evidence.Endin
 		sofar := *p.talk.subject
 		sofar.Trace = ask(p.talk, (*transcript.Transcript).Trace)
 		sofar.Trace.Activity = &p.activity
-		if sign, explained := causes.Silence(&sofar); explained {
+		if sign, explained := causes.Silence(&sofar); explained && p.talk.deadline.Sub(p.talk.start) <= hastyTimeout {
 			return evidence.EndExplained
 		} else if sign {
 			return ""

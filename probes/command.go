@@ -110,12 +110,25 @@ func (p *Prober) asLine(command string, env []string, dir string) []string {
 		return []string{trimmed}
 	}
 	words := launchers.SplitLine(command, runtime.GOOS)
-	for count := 1; count <= len(words); count++ { // the program's own path may hold spaces
-		if program := strings.Join(words[:count], " "); isProgram(program) {
-			return append([]string{program}, words[count:]...)
+	start := max(slices.IndexFunc(words, func(word string) bool { return !launchers.IsAssignment(word) }), 0)
+	for end := start + 1; end <= len(words); end++ { // the program's own path may hold spaces
+		if program := strings.Join(words[start:end], " "); isProgram(program) {
+			return slices.Concat(words[:start], []string{program}, rejoinPaths(words[end:]))
 		}
 	}
 	return nil
+}
+
+// rejoinPaths puts together the words that only together name a file.
+func rejoinPaths(words []string) []string {
+	for start := 0; start < len(words); start++ {
+		for end := start + 2; end <= len(words) && filepath.IsAbs(words[start]) && !exists(words[start]); end++ {
+			if path := strings.Join(words[start:end], " "); exists(path) {
+				words = slices.Replace(words, start, end, path)
+			}
+		}
+	}
+	return words
 }
 
 // elsewhere lists where a program is installed, outside a launch's PATH. For a path it looks for the same name.

@@ -35,7 +35,7 @@ func (p *Prober) folders(s subject, program *evidence.Resolution, configDir stri
 		add(filepath.Dir(s.path(own)))
 	}
 	add(p.Dir)
-	if strings.HasPrefix(filepath.Base(configDir), ".") { // .vscode, .roo and the like stand in their project
+	if configDir != "" && strings.HasPrefix(filepath.Base(configDir), ".") { // .vscode, .roo and the like stand in their project
 		configDir = filepath.Dir(configDir)
 	}
 	add(configDir)
@@ -51,7 +51,7 @@ func missingPaths(s subject, folders []string) []evidence.MissingPath {
 	for i, word := range s.Words {
 		isScript := i == s.Target && s.Script() != ""
 		isPath := filepath.IsAbs(word) || slices.ContainsFunc([]string{"./", "../", "~/", `.\`, `~\`}, func(start string) bool { return strings.HasPrefix(word, start) })
-		if i == 0 || !isScript && !isPath || exists(within(s.dir, word)) || isScript && s.Kind == launchers.Node && exists(within(s.dir, word)+".js") {
+		if i == 0 || s.Wrapped() && strings.ContainsAny(word, "$`%*") || !isScript && !isPath || exists(within(s.dir, word)) || isScript && s.Kind == launchers.Node && exists(within(s.dir, word)+".js") {
 			continue
 		}
 		path := evidence.MissingPath{Word: i, Path: word}
@@ -123,21 +123,28 @@ func harmless(name, value string) bool {
 	if perLogin || redact.SecretName(name) || masker.Text(value) != value || strings.ContainsAny(value, "$\n") {
 		return false
 	}
-	if _, err := os.Stat(value); err == nil && filepath.IsAbs(value) {
+	if !slices.ContainsFunc(filepath.SplitList(value), func(path string) bool { return !filepath.IsAbs(path) || !exists(path) }) {
 		return true
 	}
-	endings := "_DIR _HOME _PATH _ROOT _REGION _ENV _MODE _HOST _PORT _PROFILE _PROXY _LEVEL _LOCALE _ENCODING"
-	names := "LANG LANGUAGE TZ DISPLAY WAYLAND_DISPLAY PATHEXT COMPUTERNAME PYTHONPATH PYTHONUTF8 PYTHONIOENCODING " +
-		"PYTHONUNBUFFERED CLASSPATH NODE_OPTIONS LOGNAME USER USERNAME TERM"
-	return strings.HasPrefix(upper, "LC_") || slices.Contains(strings.Fields(names), upper) ||
+	endings := "_REGION _ENV _MODE _HOST _PORT _PROFILE _PROXY _LEVEL _LOCALE _ENCODING"
+	names := "LANG LANGUAGE TZ DISPLAY WAYLAND_DISPLAY PATHEXT COMPUTERNAME PYTHONUTF8 PYTHONIOENCODING PYTHONUNBUFFERED LOGNAME USER USERNAME TERM"
+	known := strings.HasPrefix(upper, "LC_") || slices.Contains(strings.Fields(names), upper) ||
 		slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(upper, ending) })
+	return known && plainSetting().MatchString(value)
 }
+
+// plainSetting is a word, a time zone, or a list of hosts with nothing in front of them or behind their ports.
+var plainSetting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Z][a-z]+/\w+$|^(?:(?:\w+://)?[\w.*-]*(?::\d+)?/?(?:[,;]|$))+$`)
+})
 
 var (
 	// The error numbers are Linux's, macOS's and Windows's, for messages in other languages.
 	addressInUse = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)EADDRINUSE|(address|port)\b.{0,30}\b(already )?in use|AddrInUse|BindException|port is already allocated|(errno|os error|winerror) (98|48|10048)\b|one usage of each socket`)
 	})
+	// movesOn is a server that finds another port, or the code that Node lists below its message.
+	movesOn    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)instead|\btrying|falling back|^\s+code: `) })
 	portNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{2,5}\b`) })
 	namedPort  = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:port\W{0,3}|(?:localhost|\d\.\d+|\]|:|tcp ):|['"], ?)(\d{2,5})\b`)
@@ -147,11 +154,14 @@ var (
 // port finds the port that a server could not take. Python's message does not give the number, so every
 // number in the message, command line and entry is a candidate, and the one that somebody listens on wins.
 func port(s subject, stderr []string) *evidence.Port {
-	at := slices.IndexFunc(stderr, addressInUse().MatchString)
+	at := len(stderr) - 1
+	for at >= 0 && (!addressInUse().MatchString(stderr[at]) || movesOn().MatchString(stderr[at])) {
+		at--
+	}
 	if at < 0 {
 		return nil
 	}
-	found := &evidence.Port{}
+	found := &evidence.Port{Error: stderr[at]}
 	text := stderr[at] + "\n" + strings.Join(stderr[max(at-30, 0):min(at+10, len(stderr))], "\n")
 	var candidates []string
 	for _, match := range namedPort().FindAllStringSubmatch(text, 10) {
@@ -175,7 +185,8 @@ func port(s subject, stderr []string) *evidence.Port {
 	for _, candidate := range candidates {
 		number, _ := strconv.Atoi(candidate)
 		if holder := platform.PortHolder(number); holder != nil {
-			return &evidence.Port{Number: number, Holder: holder, SameServer: s.runs(*holder)}
+			found.Number, found.Holder, found.SameServer = number, holder, s.runs(*holder)
+			break
 		}
 	}
 	return found

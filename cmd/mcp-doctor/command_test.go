@@ -137,6 +137,27 @@ func (l *lab) holdPort() string {
 
 func TestStartUpFaults(t *testing.T) {
 	checkFaults(t, []fault{
+		{name: "slow, and cancels at the end of input", want: "ok ready", build: node(`const write = console.log;
+			console.log = line => { const timer = setTimeout(write, line.includes("serverInfo") ? 5600 : 0, line);
+			process.stdin.on("end", () => { clearTimeout(timer); write('{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"bye"}}'); }); };`)},
+		{name: "script named through a shell variable", want: "failed initialize crashed", build: func(l *lab) entry {
+			l.unixOnly()
+			node(`throw new Error("no maps");`)(l)
+			return commandEntry("sh", "-c", "node $HOME/project/app/atlas.js")
+		}},
+		{name: "script and flag in one argument", fixed: true, want: "failed initialize command-has-arguments", build: func(l *lab) entry {
+			l.unixOnly()
+			return commandEntry("node", node("")(l).Args[0]+" --fast")
+		}},
+		{name: "variable in front of the command", fixed: true, want: "failed spawn command-has-arguments",
+			build: is(commandEntry(`AREA=north "` + serverPath + `" needs-env=AREA`))},
+		{name: "proxy with a password and no scheme", client: desktop, want: "failed initialize env-missing",
+			build: func(l *lab) entry {
+				l.setenv("FTP_PROXY=sam:" + "hunter2x@127.0.0.1:1")
+				return fake("needs-env=FTP_PROXY")
+			}},
+		{name: "path that is no file", client: desktop, want: "failed initialize env-missing",
+			build: func(l *lab) entry { l.setenv("HOOK_PATH=/services/T01/B04"); return fake("needs-env=HOOK_PATH") }},
 		{name: "script missing", want: "failed initialize script-not-found", build: func(l *lab) entry { l.need("node"); return commandEntry("node", l.path("dist/index.js")) }},
 		{name: "shell script missing", want: "failed initialize script-not-found", build: func(l *lab) entry { l.unixOnly(); return commandEntry("sh", "start.sh") }},
 		{name: "example path", want: "failed initialize script-not-found", mentions: []string{"example"},

@@ -101,6 +101,11 @@ func (f *fakeProcess) atStart(name, value string) {
 			}
 			time.Sleep(2 * time.Second)
 		}
+	case "alternates": // fails on every other launch, whatever is changed
+		if os.Remove(value) != nil {
+			_ = os.WriteFile(value, nil, 0o600)
+			die(1, "upstream timeout")
+		}
 	case "first-works":
 		if file, err := os.OpenFile(value, os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			die(1, "used up")

@@ -72,6 +72,16 @@ func TestNpxFaults(t *testing.T) {
 		}},
 		{name: "published without a file", build: justPublished(map[string]string{"main.js": nodeServer(`require("./maps");`)}),
 			want: "failed initialize package-broken", mentions: []string{"fresh copy fails too"}},
+		{name: "server that talks like a launcher", want: "failed initialize crashed",
+			build: justPublished(map[string]string{"main.js": nodeServer(`console.error("Error: Failed to fetch: maps.db was not found in the cache"); process.exit(1);`)})},
+		{name: "the user's own file is broken", want: "failed initialize crashed", build: func(l *lab) entry {
+			justPublished(map[string]string{"main.js": nodeServer(`require(process.argv[2]);`)})(l)
+			return commandEntry("npx", "atlas", l.write("settings.js", "{{"))
+		}},
+		{name: "option and package in one argument", fixed: true, want: "failed initialize command-has-arguments", build: func(l *lab) entry {
+			justPublished(map[string]string{"main.js": nodeServer("")})(l)
+			return commandEntry("npx", "-y atlas")
+		}},
 		{name: "published without a program", build: justPublished(map[string]string{"index.js": ""}), want: "failed initialize package-broken"},
 		{name: "published without #!", want: "failed initialize package-broken", build: func(l *lab) entry {
 			l.unixOnly()

@@ -136,6 +136,11 @@ func TestEndings(t *testing.T) {
 			want: "failed initialize http-auth", mentions: []string{"sign in"}},
 		{name: "lingers", build: is(fake("lingers")), want: "warning ready ignores-eof"},
 		{name: "orphan", build: is(fake("child=sleep=1h")), want: "warning ready leaves-orphans"},
+		{name: "fails every other time", client: desktop, build: func(l *lab) entry { l.unixOnly(); return fake("alternates=" + l.path("ran")) }, want: "warning initialize intermittent"},
+		{name: "complaint after a logged error", build: is(fake("stderr=Error: Cannot find module 'fsevents'", "stderr=wrong password", "exit=1")),
+			want: "failed initialize crashed", mentions: []string{"wrong password"}},
+		{name: "crash after a taken port", build: is(fake("stderr=port 80 is in use", "stderr=Error: invalid key", "exit=1")), want: "failed initialize crashed"},
+		{name: "constant in an error", build: is(fake("stderr=NameError: name 'MAX_TRIES' is not defined", "exit=1")), want: "failed initialize crashed"},
 		{name: "fails once", build: func(l *lab) entry { return fake("first-fails=" + l.path("ran")) }, want: "warning initialize intermittent"},
 	})
 }

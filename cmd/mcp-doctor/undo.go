@@ -47,6 +47,8 @@ func (a *app) undo(ctx context.Context, id string) error {
 		return fmt.Errorf("there is no change with the number %s; see mcp-doctor undo --list", id)
 	case errors.Is(err, journal.ErrNothing):
 		a.say(a.stdout, "There is nothing to undo.")
+	case errors.Is(err, journal.ErrChanged):
+		return fmt.Errorf("%w\nto undo an earlier change instead, give its number from: mcp-doctor undo --list", err)
 	case err != nil:
 		return err
 	default:

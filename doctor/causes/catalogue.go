@@ -67,7 +67,7 @@ func failures() []detector {
 		framesWritten, unreadableEncoding, fusedNoise, missingNewline, heldReply,
 		killedByProbe, refusedVersion, invalidHello, endlessPages,
 		dockerTerminal, dockerDown, dockerWithoutStdin,
-		borrowedOption, staleLock, deadRegistry, unwritableCache, interferingProject, damagedCache, driftedDependency, unknownPackage,
+		joinedArguments, borrowedOption, staleLock, deadRegistry, unwritableCache, interferingProject, damagedCache, driftedDependency, unknownPackage,
 		bridgedServer, takenPort, listensInstead, printsUsage, awaitsSignIn, nothingToRun, framesExpected,
 		relativePath, missingScript, unsuitableRuntime, encodingCrash,
 		terminalVariable, terminalPath, otherFolder, otherRuntime, leftPlaceholder, namedVariable, missingArgument,

@@ -20,7 +20,7 @@ var (
 		"It is missing from the client's PATH and found elsewhere. It is confirmed by a launch with the full path.",
 		"--fix writes the full path, and puts the program's own runtime on the server's PATH.", user}
 	commandHasArguments = Cause{"command-has-arguments",
-		"The command holds a whole command line, or stray spaces or quotes. Clients take all of it for the program's name.",
+		"The command holds a whole command line, or stray spaces or quotes. Clients take all of it for the program's name. The same goes for several words in one argument.",
 		"No program has that name, but its first word is one.",
 		"--fix moves the arguments to args.", user}
 	commandNotExecutable = Cause{"command-not-executable",
@@ -77,13 +77,51 @@ func wholeLine(in *inquiry) *Finding {
 	if len(words) == 0 {
 		return nil
 	}
+	var env []string
+	for len(words) > 1 && launchers.IsAssignment(words[0]) {
+		env, words = append(env, words[0]), words[1:]
+	}
 	f := commandHasArguments.finding(observed, "the command holds its arguments too, and no program is called that")
 	fix := fixes.SetCommand(in.Case, "split-command", fmt.Sprintf("make %s the command and move the rest to args", words[0]), words...)
-	if len(words) == 1 {
-		f.Message, fix.Title = fmt.Sprintf("the command %q has stray spaces or quotes", command.Name), fmt.Sprintf("make the command just %q", words[0])
+	if args := in.Server.Argv[1:]; len(args) >= len(words)-1 && slices.Equal(args[:len(words)-1], words[1:]) { // they stand in both places
+		fix = fixes.SetCommand(in.Case, fix.ID, fmt.Sprintf("make the command just %q", words[0]), words[0])
+	}
+	if fix.Edit.Env = env; len(env) > 0 {
+		fix.Title += ", and its variables to env"
+	} else if len(words) == 1 {
+		f.Message = fmt.Sprintf("the command %q has stray spaces or quotes", command.Name)
 	}
 	in.prove(f.help("%s", fix.Title), fix)
 	return f
+}
+
+// lacksPackage is npx without a package, which then opens a shell on the client's messages.
+func (in *inquiry) lacksPackage() bool {
+	return in.run.Kind == launchers.Npx && in.run.Target == 0 && !in.run.Has("-c", "--call") && in.Trace.Hello == nil
+}
+
+// joinedArguments is several words in one argument, or quotes meant for a shell, which no client takes apart.
+func joinedArguments(in *inquiry) *Finding {
+	if in.run.Wrapped() || len(in.Server.Argv) != len(in.run.Words) || !in.mayDependOnSurroundings() && !in.lacksPackage() {
+		return nil
+	}
+	for i, word := range in.Server.Argv {
+		name, _, _ := strings.Cut(word, "=")
+		joined := strings.HasPrefix(word, "-") && strings.Contains(name, " ") || i == in.run.Target && (strings.Contains(word, " -") || in.run.Package() != "" && strings.Contains(word, " "))
+		quoted := len(word) > 2 && strings.ContainsAny(word[:1], `"'`) && word[0] == word[len(word)-1]
+		words := launchers.SplitLine(word, in.OS)
+		if i == 0 || len(words) == 0 || !joined && !quoted {
+			continue
+		}
+		f := in.withStderr(commandHasArguments.finding(suspected, "argument %d holds several words or a shell's quotes, which clients pass on as they are", i))
+		if in.proven(f, fixes.ReplaceWords(in.Case, fmt.Sprint("split-argument:", i), "write each word as an argument of its own, without quotes", i, 1, words...)) {
+			return f
+		}
+	}
+	if in.lacksPackage() {
+		return configInvalidEntry.finding(observed, "npx is not told which package to run").help("put the server's package name in args")
+	}
+	return nil
 }
 
 const maxLocations = 3

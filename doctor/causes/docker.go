@@ -81,7 +81,7 @@ func dockerDown(in *inquiry) *Finding {
 		return dockerUnavailable.finding(observed, "another container already has this one's name").with("stderr", line).
 			help("remove --name from the entry, since clients may start a server twice")
 	}
-	if line, _ := noPackage.find(in.stderr); in.Trace.Exit.Code != 125 || line != "" || in.Facts.Port != nil {
+	if in.Trace.Exit.Code != 125 || in.packageRefusal() != "" || in.Facts.Port != nil {
 		return nil
 	}
 	return in.withStderr(dockerUnavailable.finding(observed, "docker refused to start the container")).help("do what docker's message says")

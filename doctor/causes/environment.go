@@ -140,6 +140,7 @@ func workingPlaceholder(in *inquiry) *Finding {
 
 const (
 	wantsVariable pattern = `(?i)KeyError|\benv\b|environ|variable|not set|not defined|undefined|unset|required|missing|must be|must set|please set|provide|is empty`
+	errorCode     pattern = `^(?:ERR|ERROR|UNABLE|CERT|EAI|INVALID|MISSING)_|_(?:ERROR|FAILED|REQUIRED|FOUND|CHAIN)$|SELF_SIGNED`
 	variableName  pattern = `\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`
 )
 
@@ -150,13 +151,13 @@ func namedVariable(in *inquiry) *Finding {
 	}
 	complaints := in.complaints()
 	for _, line := range slices.Backward(complaints[max(len(complaints)-4, 0):]) {
-		if !wantsVariable.matches(line) || loadFailure.matches(line) || strings.Contains(strings.ToLower(line), "warn") {
+		if !wantsVariable.matches(line) || (loadFailure + "|^(?:NameError|ReferenceError|AttributeError)").matches(line) || strings.Contains(strings.ToLower(line), "warn") {
 			continue
 		}
 		for _, name := range variableName.regexp().FindAllString(line, 4) {
 			f := envMissing.finding(suspected, "the server asks for %s, which is not set", name).with("stderr", line).help("add %s to the entry's env", name)
 			switch passed := slices.ContainsFunc(in.run.Values("-e", "--env"), func(pair string) bool { given, _ := environ.Split(pair); return given == name }); {
-			case strings.HasPrefix(name, "ERR_"):
+			case errorCode.matches(name):
 			case slices.Contains(in.Facts.Blank, name):
 				return f.reworded("the server asks for "+name+", which is empty").help("give %s a value in the entry's env", name)
 			case in.run.Kind == launchers.Docker && in.env.Has(name) && !passed:

@@ -73,6 +73,11 @@ func missingScript(in *inquiry) *Finding {
 	if problem := leftUnexpanded(in); problem != nil && strings.ContainsAny(script, "$%{") {
 		return problem
 	}
+	// An option that we do not know may have taken this word, so the runtime has to name it too.
+	slashed := strings.NewReplacer(`\\`, "/", `\`, "/").Replace
+	if !strings.Contains(slashed(strings.Join(slices.Concat(in.stderr, in.Trace.Stdout.Noise), "\n")), strings.TrimLeft(slashed(script), "./")) {
+		return nil
+	}
 	f := in.withStderr(scriptNotFound.finding(observed, "there is no file %s", script))
 	switch {
 	case redact.Placeholder(script):
@@ -125,7 +130,7 @@ func otherFolder(in *inquiry) *Finding {
 	return nil
 }
 
-const lacksModule pattern = `^(?:Error(?: \[\w+\])?|error): Cannot find (?:module|package) ['"]([^'"]+)['"]|No module named '?([\w.]+)|` +
+const lacksModule pattern = `^(?:Error(?: \[\w+\])?|error): Cannot find (?:module|package) ['"]([^'"]+)['"]|(?:Error|python[\w.]*): No module named '?([\w.]+)|` +
 	`cannot load such file -- (\S+)|Can't locate (\S+) in @INC|error while loading shared libraries: ([^:]+)|Library not loaded: (\S+)|` +
 	`(?:NoClassDefFoundError|ClassNotFoundException): (\S+)|^error: Module not found "([^"]+)"`
 
@@ -135,13 +140,16 @@ func missingModule(in *inquiry) *Finding {
 		return nil
 	}
 	f := moduleMissing.finding(observed, "the server needs %s, which is not installed where it runs", name).with("stderr", line)
+	if !slices.Contains(in.telling(), line) || len(in.telling()) > 1 && headline.matches(line) {
+		in.withStderr(f).Certainty = suspected // it had more to say afterwards
+	}
 	switch runtime := in.runtime(); {
 	case strings.HasPrefix(name, ".") || strings.ContainsAny(name[:1], `/\`) || strings.Contains(name, `:\`):
 		return f.reworded("the server needs its file " + name + ", which is missing").help("build or install the server again")
 	case in.run.Kind == launchers.UvRun:
 		return f.help("add it to the project with uv add, or give uv the project's folder with --directory")
 	case runtime.Name == "python":
-		return f.help("install the server's requirements for this Python, with: %s -m pip install PACKAGE", in.quote(cmp.Or(runtime.Path, "python3")))
+		return f.help("install the packages that the server's instructions name, using this Python's own pip: %s -m pip", in.quote(cmp.Or(runtime.Path, "python3")))
 	case runtime.Name == "node" && in.run.Script() != "":
 		return f.help("run npm install in the project that holds %s", in.run.Script())
 	}

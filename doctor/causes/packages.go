@@ -34,10 +34,15 @@ var (
 )
 
 const (
+	// A launcher and its server share stderr, so each pattern holds the launcher's own framing.
 	noNetwork pattern = `^npm (?:error|ERR!) code (?:ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ENETUNREACH|EHOSTUNREACH|ENOTCACHED|E50\d|ERR_SOCKET_TIMEOUT|\w*CERT\w*|UNABLE_TO_\w+)|` +
-		`Request failed after \d+ retries|Failed to fetch: |ERR_PNPM_META_FETCH_FAIL|(?:ConnectionRefused|FailedToOpenSocket|ConnectionClosed) downloading`
-	noPackage pattern = `^npm (?:error|ERR!) code (?:E404|ETARGET|E401|E403|EINVALIDTAGNAME|ENOVERSIONS)|ERR_PNPM_(?:FETCH_404|NO_MATCHING_VERSION)|^error: GET .* - 404|` +
-		`No version matching|was not found in the|there (?:is no version|are no versions) of|is not provided by package|pull access denied|manifest unknown|repository does not exist`
+		`^error: Request failed after \d+ retries|^(?:error:|\s+(?:cause:|Caused by:|[├╰]─▶)) Failed to fetch: \W?http|ERR_PNPM_META_FETCH_FAIL|` +
+		`^error: (?:ConnectionRefused|FailedToOpenSocket|ConnectionClosed) downloading`
+	noPackage pattern = `^npm (?:error|ERR!) code (?:E404|ETARGET|E401|E403|EINVALIDTAGNAME|ENOVERSIONS)|ERR_PNPM_(?:FETCH_404|NO_MATCHING_VERSION)|` +
+		`^error: (?:GET .* - 404|No version matching)|An executable named .* is not provided by package|` +
+		`^(?:docker|Error response from daemon): .*(?:pull access denied|manifest unknown|repository does not exist)`
+	uvNoSolution pattern = `No solution found when resolving`
+	uvNoPackage  pattern = `was not found in the|there (?:is no version|are no versions) of`
 	noProgram    pattern = `could not determine executable to run|does not provide any executables|No executables are provided`
 	installFails pattern = `^npm (?:error|ERR!) (?:command (?:sh|C:)|code (?:EUNSUPPORTEDPROTOCOL|EBADPLATFORM|ERESOLVE))|Failed to build`
 	declined     pattern = `canceled due to missing packages|^npm ERR! canceled`
@@ -45,10 +50,20 @@ const (
 	movedMCP     pattern = `No module named '(mcp\.[\w.]+)'|cannot import name '\w+' from '(mcp[\w.]*)'|'(?:Server|MCPServer)' object has no attribute`
 )
 
+// packageRefusal is the launcher's line that says that it cannot have the package, or "".
+func (in *inquiry) packageRefusal() string {
+	refusal := noPackage
+	if line, _ := uvNoSolution.find(in.stderr); line != "" {
+		refusal = uvNoPackage
+	}
+	line, _ := refusal.find(in.stderr)
+	return line
+}
+
 // couldNotInstall reports whether the launcher failed before it came to the server.
 func (in *inquiry) couldNotInstall() bool {
-	line, _ := (noNetwork + "|" + noPackage).find(in.stderr)
-	return line != "" || in.Facts.Registry != nil && in.Facts.Registry.Error != ""
+	line, _ := noNetwork.find(in.stderr)
+	return line != "" || in.packageRefusal() != "" || in.Facts.Registry != nil && in.Facts.Registry.Error != ""
 }
 
 func deadRegistry(in *inquiry) *Finding {
@@ -105,7 +120,7 @@ func borrowedOption(in *inquiry) *Finding {
 
 func driftedDependency(in *inquiry) *Finding {
 	line, _ := movedMCP.find(in.complaints())
-	if line == "" || !in.exited() {
+	if line == "" || !in.exited() || strings.Contains(line, "is not a package") { // a file called mcp.py hides it
 		return nil
 	}
 	f := dependencyDrift.finding(suspected, "the server was written for version 1 of the mcp package, but got a later one").with("stderr", line).
@@ -124,11 +139,14 @@ func unknownPackage(in *inquiry) *Finding {
 		return nil
 	}
 	name := cmp.Or(strings.Join(in.run.Specs(), " "), in.run.TargetWord())
+	if in.run.Kind == launchers.UvRun {
+		name = "such dependency"
+	}
 	if line, _ := declined.find(in.stderr); line != "" {
 		return packageNotFound.finding(observed, "%s is not installed, and an npm setting forbids npx to install it", name).
 			with("stderr", line).help("add -y after npx, if you trust the package")
 	}
-	line, _ := noPackage.find(in.stderr)
+	line := in.packageRefusal()
 	if line == "" {
 		return nil
 	}
@@ -162,6 +180,11 @@ func brokenPackage(in *inquiry) *Finding {
 	line, _ := loadFailure.find(in.complaints())
 	if line == "" || strings.Contains(line, "JSON") { // a SyntaxError from JSON.parse is about the server's data
 		return nil
+	}
+	for _, word := range in.run.Words[in.run.Target+1:] {
+		if base(word) != word && strings.Contains(strings.Join(in.stderr, "\n"), base(word)) { // it failed on the user's own file
+			return nil
+		}
 	}
 	f.with("stderr", line)
 	cache := in.Facts.Cache

@@ -19,6 +19,8 @@ var runtimeVersion = Cause{"runtime-version",
 
 const (
 	maxRuntimeTrials = 2
+	// languageError is how code fails on a runtime that is too old for it, as against a server's own complaint.
+	languageError pattern = `^(?:Syntax|Type|Reference|Import|Attribute|Name)Error|ERR_[A-Z_]+|(?i:requires|unsupported).*(?i:node|python)`
 	// tooOld is wording that comes from a runtime without some newer feature.
 	tooOld pattern = `NODE_MODULE_VERSION|ERR_UNKNOWN_BUILTIN_MODULE|(?:fetch|ReadableStream|TransformStream|structuredClone|AbortController|File) is not defined|` +
 		`Cannot find module 'node:|[Rr]equires Python ?[>=~<]|requires a different Python|No interpreter found for Python|does not satisfy Python|npm v[\d.]+ is known not to run`
@@ -132,7 +134,7 @@ func oldRuntime(in *inquiry) *Finding {
 	have, message := in.runtime(), in.mismatch()
 	disproved := slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return strings.HasPrefix(e.ID, "runtime:") })
 	line, _ := tooOld.find(in.stderr)
-	if library, _ := lacksModule.find(in.complaints()); line == "" && (message == "" || disproved || library != "") {
+	if symptom, _ := languageError.find(in.complaints()); line == "" && (message == "" || disproved || symptom == "") {
 		return nil
 	}
 	if message == "" {

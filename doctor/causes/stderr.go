@@ -57,16 +57,21 @@ const (
 		`^node:internal|^\s*throw |^\s+(code|errno|syscall|requireStack|url): `
 	// headline is the line in which a runtime states an uncaught error.
 	headline pattern = `^(Uncaught )?[\w.]*(Error|Exception)( \[\w+\])?(:|$)|^(panic|fatal error): |^Exception in thread|^Unhandled exception| panicked at `
+	// uncaught is what runtimes print along with an error whose message may take several lines.
+	uncaught pattern = `^Node\.js v|^Bun v|^Traceback \(|^goroutine \d|^Exception in thread|^Unhandled exception| panicked at `
 	alarm    pattern = `(?i)error|fatal|fail|cannot|can't|could not|unable|denied|refused|invalid|missing|not found|required|\bERR`
 )
 
 // telling picks the few stderr lines that say most about a failure: a runtime's uncaught error, and otherwise
 // the last lines, with the last alarming one if it came earlier.
 func (in *inquiry) telling() []string {
-	lines := slices.DeleteFunc(slices.Clone(in.stderr[max(len(in.stderr)-300, 0):]), chatter.matches)
-	if line, _ := headline.find(lines[max(len(lines)-15, 0):]); line != "" {
-		return []string{line}
+	if words := in.lastWords(); len(words) > 0 && headline.matches(words[0]) {
+		if last := words[len(words)-1]; len(words) > 1 && !indented(last) {
+			return []string{words[0], last}
+		}
+		return words[:1]
 	}
+	lines := slices.DeleteFunc(slices.Clone(in.stderr[max(len(in.stderr)-300, 0):]), chatter.matches)
 	last := lines[max(len(lines)-3, 0):]
 	if at := slices.IndexFunc(lines, func(line string) bool {
 		return strings.HasPrefix(line, "npm error") || strings.HasPrefix(line, "npm ERR!")
@@ -109,9 +114,17 @@ func (in *inquiry) lastWords() []string {
 			}
 		}
 		slices.Reverse(in.last)
+		// An error that the server only logged, and then talked past, is not its last word.
+		if len(in.last) > 1 && headline.matches(in.last[0]) && !indented(in.last[len(in.last)-1]) {
+			if line, _ := uncaught.find(in.stderr[max(len(in.stderr)-300, 0):]); line == "" {
+				in.last = slices.DeleteFunc(in.last[1:], indented)
+			}
+		}
 	}
 	return slices.Clone(in.last)
 }
+
+func indented(line string) bool { return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") }
 
 const incidental pattern = `\S*[/\\]|\d+`
 

@@ -79,6 +79,9 @@ func crash(in *inquiry) *Finding {
 	case in.Trace.Exit != nil && in.Trace.Exit.Signal == "SIGKILL":
 		f.with("note", "the system does that when memory runs out")
 	}
+	if mismatch := in.mismatch(); mismatch != "" {
+		f.with("note", mismatch)
+	}
 	return in.withOutput(f)
 }
 

@@ -9,6 +9,7 @@ import (
 	"mcp-doctor/fixes"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/redact"
 )
 
 var (
@@ -36,8 +37,8 @@ const (
 	signWait  = 10 * time.Second
 	sleepWait = 30 * time.Second
 
-	signIn pattern = `(?i)https?://\S*(?:[?&](?:client_id|code_challenge|redirect_uri)=|/authorize\b|/oauth2?/auth|devicelogin|/login/device)|` +
-		`waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
+	signIn pattern = `(?i)https?://\S*(?:[?&](?:client_id|code_challenge|redirect_uri)=|devicelogin|/login/device)|` +
+		`(?:open|visit|go to|sign.?in|log.?in|authori[sz]e)\b.* https?://\S*(?:auth|login|sign.?in)|waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
 )
 
 // Silence judges a server that has not answered yet. With a sign of why, it should be left undisturbed;
@@ -46,7 +47,7 @@ func Silence(c *evidence.Case) (sign, explained bool) {
 	in, activity := newInquiry(c), c.Trace.Activity
 	sign = in.listensOnly() || in.signInLine() != ""
 	idle := activity.IdleFor.Duration()
-	if nothingToRun(in) != nil {
+	if nothingToRun(in) != nil || in.lacksPackage() {
 		return true, true
 	}
 	return sign, sign && (idle >= sleepWait || idle >= signWait && !activity.Sleeping)
@@ -68,13 +69,14 @@ func awaitsSignIn(in *inquiry) *Finding {
 	if line == "" || !in.Trace.Silent() {
 		return nil
 	}
-	return httpAuth.finding(observed, "the server is waiting for you to sign in through a browser").with("stderr", line).
+	return httpAuth.finding(suspected, "the server is waiting for you to sign in through a browser").with("stderr", line).
 		help("run it once in a terminal and finish the sign-in, then restart the client: %s", in.quote(in.Server.Argv...))
 }
 
 func takenPort(in *inquiry) *Finding {
 	port := in.Facts.Port
-	if port == nil {
+	// A server can survive a taken port, and then fail for another reason.
+	if port == nil || !strings.Contains(strings.Join(in.lastWords(), "\n"), redact.Printable(port.Error)) {
 		return nil
 	}
 	f := in.withStderr(portInUse.finding(observed, "the server wants a port that is taken")).help("quit the program that holds it, or give the server another port")
@@ -83,7 +85,7 @@ func takenPort(in *inquiry) *Finding {
 	}
 	switch holder := port.Holder; {
 	case holder == nil:
-		// Whoever held it may have gone, and a server can survive a taken port and fail for another reason.
+		// Whoever held it may have gone.
 		if !in.exited() || in.helps(fixes.Again()) {
 			return nil
 		}
@@ -103,7 +105,9 @@ func listensInstead(in *inquiry) *Finding {
 	port := in.Trace.Activity.Listening[0]
 	f := notStdioServer.finding(suspected, "the server listens on port %d and does not read stdin", port).with("stderr", in.telling()...).
 		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as http://localhost:%d/mcp", port)
-	in.provenByAny(f, in.stdioFixes()...)
+	if !in.provenByAny(f, in.stdioFixes()...) {
+		f.with("note", "if it is only slow to turn to stdin, --timeout 2m waits for that")
+	}
 	return f
 }
 

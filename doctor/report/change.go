@@ -69,6 +69,9 @@ func (p *page) diff(before, after string) {
 	if err != nil {
 		return
 	}
+	if len(hunks.Hunks) == 0 {
+		p.line(4, "%s", p.paint(color.Faint, "(the change is in the encoding, or within a masked value)"))
+	}
 	for _, hunk := range hunks.Hunks {
 		p.line(4, "%s", p.paint(color.Faint, "line "+strconv.Itoa(hunk.ToLine)))
 		// In a file that is one long line, show the part that differs.

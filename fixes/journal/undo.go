@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mcp-doctor/platform"
 )
@@ -66,8 +67,19 @@ func Undo(ctx context.Context, home, id string) (Entry, error) {
 		return Entry{}, ErrNothing
 	}
 	entry := entries[at]
+	steps := slices.Clone(entry.Steps)
 	if err := entry.reverse(0); err != nil {
-		return entry, err
+		var restored []string
+		for _, s := range steps {
+			if !slices.ContainsFunc(entry.Steps, func(left step) bool { return left.Path == s.Path }) && !slices.Contains(restored, s.Path) {
+				restored = append(restored, s.Path)
+			}
+		}
+		if len(restored) > 0 {
+			err = fmt.Errorf("%w\nthe rest was restored: %s", err, strings.Join(restored, ", "))
+			entry.Titles = []string{"what is left of: " + strings.Join(entry.Titles, "; ")}
+		}
+		return entry, errors.Join(err, entry.save())
 	}
 	return entry, os.RemoveAll(entry.dir)
 }

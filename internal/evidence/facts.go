@@ -173,7 +173,9 @@ type Withheld struct {
 
 // Port is a port that the server could not take.
 type Port struct {
-	Number int      `json:"number"`
+	Number int `json:"number"`
+	// Error is the line of stderr that says so.
+	Error  string   `json:"error,omitempty"`
 	Holder *Process `json:"holder,omitempty"`
 	// SameServer means that the holder is another copy of this server.
 	SameServer bool `json:"sameServer,omitempty"`

@@ -281,7 +281,7 @@ func (inv Invocation) Package() string {
 func (inv Invocation) Script() string {
 	target := inv.TargetWord()
 	switch {
-	case inv.Kind == Other, inv.Kind == Node, inv.Kind == Python && !inv.Has("-m"):
+	case inv.Kind == Other, inv.Kind == Node, inv.Kind == Python && !slices.ContainsFunc(inv.Options, runsModule):
 		return target
 	case inv.Kind == UvRun && strings.HasSuffix(target, ".py"):
 		return target
@@ -289,6 +289,12 @@ func (inv Invocation) Script() string {
 		return target
 	}
 	return ""
+}
+
+// runsModule finds Python's -m or -c, also in forms such as -um and -mname.
+func runsModule(option Option) bool {
+	rest := strings.TrimLeft(option.Name[1:], "bBdEiIOPqsSuv")
+	return strings.HasPrefix(rest, "m") || strings.HasPrefix(rest, "c")
 }
 
 // Runtime is "node" or "python" when the server runs on one of them, as far as the command line shows.

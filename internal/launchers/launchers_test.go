@@ -30,6 +30,7 @@ func TestParse(t *testing.T) {
 		"uv|tool|run|--with|x|pkg":                        "uvx pkg [pkg] ",
 		"uv|--directory|/p|run|--python|3.12|s.py":        "uv run  [] s.py",
 		"python3.12|-u|-m|notes":                          "python  [] ",
+		"python3|-um|notes":                               "python  [] ",
 		"python|-X|utf8|s.py":                             "python  [] s.py",
 		"node|-r|dotenv/config|s.js":                      "node  [] s.js",
 		"node|-e|code|argument":                           "node  [] ",

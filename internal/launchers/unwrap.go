@@ -23,7 +23,7 @@ func (inv *Invocation) unwrap() bool {
 	}
 	inShell := inv.origins[0].quote != nil
 	switch program := Program(words[0]); {
-	case inShell && isAssignment(words[0]):
+	case inShell && IsAssignment(words[0]):
 		inv.Env = append(inv.Env, words[0])
 		return inv.drop(1)
 	case program == "exec", program == "nohup", program == "call":
@@ -49,7 +49,8 @@ func (inv *Invocation) unwrap() bool {
 	return false
 }
 
-func isAssignment(word string) bool {
+// IsAssignment reports whether a shell takes a word for NAME=value.
+func IsAssignment(word string) bool {
 	name, _, found := strings.Cut(word, "=")
 	return found && name != "" && !strings.ContainsAny(name, `-/\. `)
 }
@@ -66,7 +67,7 @@ func (inv *Invocation) unwrapEnv() bool {
 	at := 1
 	for ; at < len(inv.Words); at++ {
 		switch word := inv.Words[at]; {
-		case isAssignment(word):
+		case IsAssignment(word):
 			inv.Env = append(inv.Env, word)
 		case word == "-u":
 			at++
@@ -99,7 +100,7 @@ func (inv *Invocation) enter(at int, posix bool) bool {
 			inv.Dir = current[len(current)-1].text
 		case current[0].text == "export" || current[0].text == "set":
 			for _, word := range current[1:] {
-				if isAssignment(word.text) {
+				if IsAssignment(word.text) {
 					inv.Env = append(inv.Env, word.text)
 				}
 			}

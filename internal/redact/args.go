@@ -52,7 +52,7 @@ const (
 // which is always a suffix of the argument.
 func readArg(argv []string, i int) (name, value string, kind argKind) {
 	flag, value := "", argv[i]
-	if len(value) > 2 && strings.HasPrefix(value, "-p") && slices.ContainsFunc(argv[max(0, i-8):i], isMySQL) {
+	if isMySQLPassword(argv, i) {
 		return "password", value[2:], flagArg
 	}
 	if strings.HasPrefix(value, "--") || len(value) == 2 && value[0] == '-' {
@@ -62,7 +62,7 @@ func readArg(argv []string, i int) (name, value string, kind argKind) {
 		}
 	} else if before, after, ok := strings.Cut(value, "="); ok && byteAt(before, 0) == '-' && all(before, isNameByte) {
 		flag, value = before, after
-	} else if i > 0 && strings.HasPrefix(argv[i-1], "-") && all(argv[i-1], isNameByte) {
+	} else if i > 0 && strings.HasPrefix(argv[i-1], "-") && all(argv[i-1], isNameByte) && !isMySQLPassword(argv, i-1) {
 		flag = argv[i-1]
 	}
 	flag = strings.TrimLeft(flag, "-")
@@ -85,6 +85,10 @@ func readArg(argv []string, i int) (name, value string, kind argKind) {
 		}
 	}
 	return flag, value, plainArg
+}
+
+func isMySQLPassword(argv []string, i int) bool {
+	return len(argv[i]) > 2 && strings.HasPrefix(argv[i], "-p") && slices.ContainsFunc(argv[max(0, i-8):i], isMySQL)
 }
 
 func isMySQL(arg string) bool {

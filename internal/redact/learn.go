@@ -201,6 +201,9 @@ func (st *store) learnEmbedded(name, value string) {
 		_, password, _ := strings.Cut(login, ":")
 		st.learnFound(name+".password", password)
 	}
+	if password := barePassword(value); password != "" {
+		st.learnFound(name+".password", password)
+	}
 	for _, sp := range findShapes(value) {
 		if sp.rank == rankPosition {
 			st.learnFound(sp.mask.label, value[sp.start:sp.end])

@@ -37,6 +37,21 @@ func userInfo(rest string) (user, password string) {
 	return user, password
 }
 
+// barePassword finds the password in user:password@host, which proxy settings often give without a scheme.
+// Package specs and image digests have the same punctuation, but no host behind it.
+func barePassword(value string) string {
+	at := strings.LastIndexByte(value, '@')
+	user, password, ok := strings.Cut(value[:max(at, 0)], ":")
+	address, _, _ := strings.Cut(value[at+1:], "/")
+	host, port, _ := strings.Cut(address, ":")
+	named := strings.Contains(host, ".") && isLower(host[len(host)-1])
+	if !ok || some(value, isSpace) || !all(user, isNameByte) || wordList("npm jsr mailto github").has(user) || isReference(password) ||
+		!named && (port == "" || !all(port, isDigit)) {
+		return ""
+	}
+	return password
+}
+
 // learnURL reports whether the URL held anything to learn.
 func (st *store) learnURL(name, address string) bool {
 	found := false

@@ -41,6 +41,7 @@ type Transcript struct {
 	// others are the ids of the client's remaining open requests.
 	others   map[string]bool
 	notified bool
+	refused  bool
 	cursors  map[string]bool
 	next     *string
 	names    map[string]bool
@@ -156,7 +157,7 @@ func (t *Transcript) reply(at time.Duration, m Message) {
 		t.discovered(m)
 	case t.awaited != nil && (m.answers(t.awaited) || !m.hasID() && m.Error != nil && !t.notified):
 		method := t.awaited.Method
-		t.awaited = nil
+		t.awaited, t.refused = nil, m.Error != nil
 		if t.trace.End == "" && method != Discover {
 			t.answered(at, method, m)
 		}
@@ -213,6 +214,9 @@ func Accepts(offered, chosen string) bool {
 
 // Waiting reports whether the request that the stage depends on is still open.
 func (t *Transcript) Waiting() bool { return t.awaited != nil }
+
+// Succeeded reports whether that request has been answered with a result, even after the end.
+func (t *Transcript) Succeeded() bool { return t.awaited == nil && !t.refused }
 
 // Ending is empty until the conversation has ended.
 func (t *Transcript) Ending() evidence.Ending { return t.trace.End }

@@ -227,8 +227,8 @@ func (l *lab) sameThroughTheProxy(argv []string, calls ...mcp.CallToolParams) {
 	}
 }
 
+// It runs alone: under Wine, with other tests starting processes, the end of stdin can come later than the client waits.
 func TestTheOfficialClientWorksThroughTheProxy(t *testing.T) {
-	t.Parallel()
 	l := newLab(t)
 	l.sameThroughTheProxy([]string{doctorPath, "demo-traffic"}, mcp.CallToolParams{Name: "find_notes"}, mcp.CallToolParams{Name: "sync_notes"}, mcp.CallToolParams{Name: "share_note"})
 	l.expect(0, []string{"analyze"}, "5 tools", "SILENT-FAIL")

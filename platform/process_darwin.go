@@ -33,6 +33,9 @@ func becomeSubreaper() bool             { return false }
 // restoreDefault would need cgo.
 func restoreDefault(syscall.Signal) bool { return false }
 
+// possibleDescendants is the whole table, which costs one call here.
+func possibleDescendants() []entry { return processTable() }
+
 func processTable() []entry {
 	rows, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	table := make([]entry, 0, len(rows))

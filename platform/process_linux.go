@@ -61,6 +61,34 @@ func processTable() []entry {
 	return table
 }
 
+// elders are the processes that started before this one. The forest's lock guards them.
+var elders struct {
+	pids   map[int]bool
+	seenAt time.Time
+}
+
+// possibleDescendants is the table without its elders, which are most of it. They are not read again while the
+// looks follow each other too closely for a pid to be reused.
+func possibleDescendants() []entry {
+	if time.Since(elders.seenAt) > time.Second {
+		elders.pids = nil
+	}
+	self, _ := readProcess(os.Getpid())
+	var table []entry
+	older := map[int]bool{}
+	for _, pid := range numbered("/proc") {
+		if elders.pids[pid] {
+			older[pid] = true
+		} else if e, ok := readProcess(pid); ok && e.started < self.started {
+			older[pid] = true
+		} else if ok {
+			table = append(table, e)
+		}
+	}
+	elders.pids, elders.seenAt = older, time.Now()
+	return table
+}
+
 func readProcess(pid int) (entry, bool) {
 	name, fields := readStat(procPath(pid, "stat"))
 	if len(fields) < 20 {

@@ -76,7 +76,7 @@ func (t *tree) grow(table []entry) {
 func (t *tree) survey() []entry {
 	forest.Lock()
 	defer forest.Unlock()
-	table := processTable()
+	table := possibleDescendants()
 	for _, each := range forest.trees {
 		each.grow(table)
 	}

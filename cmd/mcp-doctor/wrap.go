@@ -250,6 +250,8 @@ func (a *app) lastingSelf() (string, error) {
 			"install mcp-doctor in a lasting place and run that one", filepath.Dir(self))
 	case !strings.HasPrefix(launchers.Program(self), "mcp-doctor"):
 		return "", fmt.Errorf("this program is called %s, but a wrapped entry is recognised by the name mcp-doctor; rename it", filepath.Base(self))
+	case inFolder(self, func(folder string) bool { return sameFile(folder, os.TempDir()) }):
+		a.warn("this mcp-doctor is in a temporary folder; unwrap before that is cleared, or the server will stop working")
 	}
 	return self, nil
 }
@@ -260,11 +262,18 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// temporary also knows the places of go run, npx and macOS's quarantine.
+// temporary knows the places that go away by themselves: those of go run, npx and macOS's quarantine,
+// and the folder from which Windows runs a program that is still in its zip file.
 func (a *app) temporary(path string) bool {
-	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+	return inFolder(path, func(folder string) bool {
 		name := filepath.Base(folder)
-		if strings.HasPrefix(name, "go-build") || name == "_npx" || name == "AppTranslocation" || sameFile(folder, os.TempDir()) {
+		return strings.HasPrefix(name, "go-build") || name == "_npx" || name == "AppTranslocation" || a.env.OS == "windows" && sameFile(folder, os.TempDir())
+	})
+}
+
+func inFolder(path string, matches func(folder string) bool) bool {
+	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if matches(folder) {
 			return true
 		}
 	}

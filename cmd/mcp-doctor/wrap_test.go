@@ -69,7 +69,7 @@ func TestWrapFindsTheServerOrSaysWhyNot(t *testing.T) {
 	} {
 		l.expect(2, strings.Fields("wrap "+args), want)
 	}
-	temporary := l.install(filepath.Join(l.env.Get("TMPDIR"), "build", "mcp-doctor"))
+	temporary := l.install(filepath.Join(l.env.Get("TMPDIR"), "go-build1", "mcp-doctor"))
 	command := l.command("wrap", "--server", "notes")
 	command.Path = temporary
 	if out := l.finish(command); out.status != 2 || !strings.Contains(out.stderr, "temporary folder") || l.read("~/.cursor/mcp.json") != before {

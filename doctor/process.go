@@ -76,6 +76,7 @@ func startProcess(talk *dialogue, slots chan struct{}) error {
 		}
 	}()
 	go func() {
+		session.Members() // the first look is the dearest, so it is taken while the server starts
 		<-session.Done()
 		session.Drain(drainWait)
 		close(p.gone)

@@ -32,8 +32,12 @@ func Registry(ctx context.Context, launch evidence.Launch) *evidence.Registry {
 		return nil
 	}
 	scope, _, _ := strings.Cut(s.Package(), "/")
-	address, err := url.Parse(cmp.Or(s.npmSetting(scope+":registry"), s.npmSetting("registry"), "https://registry.npmjs.org/"))
-	if err != nil {
+	registry := cmp.Or(s.npmSetting(scope+":registry"), s.npmSetting("registry"))
+	if registry == "" { // the default is built into npm, and a vendor's npm may have another
+		registry, _, _, _ = ask(evidence.Launch{Argv: []string{"npm", "config", "get", "registry"}, Env: s.env.Vars, Dir: s.dir})
+	}
+	address, err := url.Parse(strings.TrimSpace(registry))
+	if err != nil || address.Host == "" {
 		return nil
 	}
 	address.User = nil

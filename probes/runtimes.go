@@ -1,9 +1,9 @@
 package probes
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -110,7 +110,7 @@ func (p *Prober) otherRuntimes(s subject, name string) []evidence.Runtime {
 // version asks each program once. A shim's answer can depend on PATH and folder.
 func (p *Prober) version(name, path string, s subject) evidence.Runtime {
 	key := strings.Join([]string{name, path, s.env.Get("PATH"), s.dir}, "\x00")
-	ask, _ := p.versions.LoadOrStore(key, sync.OnceValue(func() evidence.Runtime {
+	once, _ := p.versions.LoadOrStore(key, sync.OnceValue(func() evidence.Runtime {
 		found := evidence.Runtime{Name: name, Path: path}
 		switch {
 		case platform.StoreStub(path):
@@ -124,7 +124,7 @@ func (p *Prober) version(name, path string, s subject) evidence.Runtime {
 		}
 		return found
 	}))
-	return ask.(func() evidence.Runtime)()
+	return once.(func() evidence.Runtime)()
 }
 
 // npmVersion reads the version of the npm that an npx belongs to, which is much quicker than running it.
@@ -139,39 +139,43 @@ func npmVersion(npx string) string {
 }
 
 func askVersion(launch evidence.Launch) (version, failure string) {
-	child, err := platform.Start(launch)
+	stdout, stderr, exit, err := ask(launch)
 	if err != nil {
 		return "", err.Error()
 	}
+	text := strings.TrimSpace(stdout + stderr)
+	if match := versionPattern().FindString(text); match != "" && exit.Code == 0 {
+		return match, ""
+	}
+	first, _, _ := strings.Cut(text, "\n")
+	return "", cmp.Or(first, "--version ended with "+exit.String())
+}
+
+// ask runs a program that should print a line or two and end.
+func ask(launch evidence.Launch) (stdout, stderr string, exit evidence.Exit, err error) {
+	child, err := platform.Start(launch)
+	if err != nil {
+		return "", "", exit, err
+	}
 	defer child.Close(0)
 	child.Stdin.Close()
-	outputs := make(chan []byte, 2)
-	for _, pipe := range []io.Reader{child.Stdout, child.Stderr} {
-		go func() {
-			text, _ := io.ReadAll(io.LimitReader(pipe, 4096))
-			outputs <- text
-		}()
+	var texts [2][]byte
+	var reading sync.WaitGroup
+	for i, pipe := range []io.Reader{child.Stdout, child.Stderr} {
+		reading.Go(func() { texts[i], _ = io.ReadAll(io.LimitReader(pipe, 4096)) })
 	}
-	var text []byte
-	deadline := time.After(versionWait)
-	for range 2 {
-		select {
-		case part := <-outputs:
-			text = append(text, part...)
-		case <-deadline:
-			return "", "it did not answer --version"
-		}
-	}
+	ended := make(chan struct{})
+	go func() {
+		reading.Wait()
+		<-child.Done()
+		close(ended)
+	}()
 	select {
-	case <-child.Done():
-	case <-deadline:
-		return "", "it did not answer --version"
+	case <-ended:
+		return string(texts[0]), string(texts[1]), child.Exit(), nil
+	case <-time.After(versionWait):
+		return "", "", exit, errors.New("it did not answer " + launch.Argv[len(launch.Argv)-1])
 	}
-	if match := versionPattern().Find(text); match != nil && child.Exit().Code == 0 {
-		return string(match), ""
-	}
-	first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
-	return "", cmp.Or(string(first), "--version ended with "+child.Exit().String())
 }
 
 // manifest is the part of a package.json that the probes read.

@@ -109,7 +109,7 @@ func addsPath(server evidence.Server, change clients.Edit) bool {
 		isPath := func(text string) bool {
 			return strings.HasPrefix(text, "/") && len(text) > 2 || strings.Contains(text, `:\`)
 		}
-		return (isPath(word) || isPath(value)) && !slices.Contains(server.Argv, word)
+		return (isPath(word) || isPath(value)) && !strings.Contains(strings.Join(server.Argv, " "), word)
 	})
 }
 

@@ -61,7 +61,7 @@ func (a *app) fix(ctx context.Context, d *doctor.Doctor, checkup *doctor.Checkup
 	case len(r.restart) > 0:
 		a.say(r.out, "\nAfter the repair:\n")
 		r.trouble = append(r.trouble, a.screen(r.out, after, options, "", r.repaired...))
-		a.say(r.out, "Quit %s completely and start it again. To reverse the repair, run: mcp-doctor undo", strings.Join(r.restart, " and "))
+		a.say(r.out, "Quit %s completely, then start again. To reverse the repair, run: mcp-doctor undo", strings.Join(r.restart, " and "))
 	case len(r.offered) == 0:
 		a.say(r.out, "There is nothing that --fix can repair.")
 	default:

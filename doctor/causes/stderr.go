@@ -53,8 +53,8 @@ func plainLines(lines []string) []string {
 const (
 	// chatter is what launchers and runtimes print around an error, or print when all is well.
 	chatter pattern = `^\s+at |^\s*(\^|~)[\^~ ]*$|^\s*[{}\[\],]+\s*$|^Node\.js v|^npm (warn|WARN|notice)|^npm (error|ERR!)\s*$|complete log of this run|` +
-		`^Require stack|^- /|^Traceback \(|^\s+File "|^(Installed|Resolved|Prepared|Downloading|Downloaded|Resolving|Saved lockfile)|^Bun v|` +
-		`^node:internal|^\s*throw |^\s+(code|errno|syscall|requireStack|url): `
+		`^Require stack|^- (?:[/~]|[A-Z]:)|^Traceback \(|^\s+File "|^(Installed|Resolved|Prepared|Downloading|Downloaded|Resolving|Saved lockfile)|^Bun v|` +
+		`^… .* left out|^node:internal|^\s*throw |^\s+(code|errno|syscall|requireStack|url): `
 	// headline is the line in which a runtime states an uncaught error.
 	headline pattern = `^(Uncaught )?[\w.]*(Error|Exception)( \[\w+\])?(:|$)|^(panic|fatal error): |^Exception in thread|^Unhandled exception| panicked at `
 	// uncaught is what runtimes print along with an error whose message may take several lines.

@@ -175,7 +175,7 @@ func TestFixSaysWhenItPutsPathsInASharedFile(t *testing.T) {
 	l.install("~/.cargo/bin/atlas")
 	const note = "others may share"
 	l.expect(1, []string{l.config(".roo/mcp.json", map[string]entry{"atlas": commandEntry("atlas")}), "--fix", "--dry-run"}, note)
-	out := l.expect(1, []string{l.config(".roo/mcp.json", map[string]entry{"atlas": commandEntry(" " + serverPath)}), "--fix", "--dry-run"}, "edit")
+	out := l.expect(1, []string{l.config(".mcp.json", map[string]entry{"atlas": commandEntry(" " + serverPath)}), "--fix", "--dry-run"}, "edit")
 	if strings.Contains(out.stdout, note) {
 		t.Errorf("the path was there before: %v", out)
 	}

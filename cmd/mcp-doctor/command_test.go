@@ -86,6 +86,7 @@ func TestCommandFaults(t *testing.T) {
 		{name: "space in the path", want: "ok ready", build: func(l *lab) entry { return commandEntry(l.install("My Tools/atlas")) }},
 		{name: "stray space", fixed: true, build: is(commandEntry(" " + serverPath)), want: "failed spawn command-has-arguments", mentions: []string{"stray"}},
 		{name: "three faults in a row", client: desktop, fixed: true, want: "failed spawn command-has-arguments command-not-on-client-path wrong-cwd", build: func(l *lab) entry {
+			l.unixOnly() // on Windows this client cannot be given a folder
 			l.install("~/.local/bin/atlas")
 			l.write("maps.db", "")
 			return commandEntry("atlas needs-file=maps.db")

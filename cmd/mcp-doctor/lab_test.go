@@ -78,7 +78,12 @@ type lab struct {
 
 func newLab(t testing.TB) *lab {
 	t.Helper()
-	root, err := filepath.EvalSymlinks(t.TempDir())
+	// t.TempDir would fail the test when Windows still holds a program that has just ended.
+	root, err := os.MkdirTemp("", "lab-")
+	if err == nil {
+		t.Cleanup(func() { os.RemoveAll(root) })
+		root, err = filepath.EvalSymlinks(root)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -91,7 +91,7 @@ func (p *page) tilde(text string) string {
 		return text
 	}
 	for _, separator := range []string{"/", `\`} {
-		text = strings.ReplaceAll(" "+text, " "+p.Home+separator, " ~"+separator)[1:]
+		text = strings.NewReplacer(" "+p.Home+separator, " ~"+separator, "'"+p.Home+separator, "'~"+separator).Replace(" " + text)[1:]
 	}
 	return text
 }

@@ -23,7 +23,7 @@ const npxLock = "concurrency.lock"
 // It needs no network and no Node. It is nil when the launch does not use npx.
 func NpxCache(launch evidence.Launch) *evidence.Cache {
 	if s := subjectOf(launch); s.Kind == launchers.Npx {
-		return npxCache(s, true)
+		return npxCache(s)
 	}
 	return nil
 }
@@ -35,14 +35,14 @@ func StaleLock(launch evidence.Launch, untouched time.Duration) string {
 	if s.Kind != launchers.Npx {
 		return ""
 	}
-	lock := filepath.Join(npxCache(s, false).Folder, npxLock)
+	lock := filepath.Join(npxFolder(s, s.npmCache()), npxLock)
 	if info, err := os.Stat(lock); err == nil && filepath.IsAbs(lock) && time.Since(info.ModTime()) > untouched {
 		return lock
 	}
 	return ""
 }
 
-func npxCache(s subject, compare bool) *evidence.Cache {
+func npxCache(s subject) *evidence.Cache {
 	cache := &evidence.Cache{Launcher: "npx", Root: s.npmCache()}
 	cache.Folder = npxFolder(s, cache.Root)
 	for _, folder := range []string{nearest(cache.Root, "."), filepath.Join(cache.Root, "_cacache"), filepath.Join(cache.Root, "_npx"), cache.Folder} {
@@ -56,7 +56,7 @@ func npxCache(s subject, compare bool) *evidence.Cache {
 		cache.Skipped = "an unknown option hides which package npx runs"
 	case cache.Folder == "":
 		cache.Skipped = "npx has no folder for this package: it is not installed yet, or it runs from a project or a global install"
-	case compare:
+	default:
 		if info, err := os.Stat(filepath.Join(cache.Folder, npxLock)); err == nil && time.Since(info.ModTime()) < 3*time.Second {
 			cache.Skipped = "another npx is working in this folder"
 			break

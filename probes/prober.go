@@ -152,7 +152,7 @@ func (p *Prober) Facts(server evidence.Server, launch evidence.Launch, trace evi
 func cache(s subject, trace evidence.Trace) *evidence.Cache {
 	switch s.Kind {
 	case launchers.Npx:
-		return npxCache(s, true)
+		return npxCache(s)
 	case launchers.Uvx:
 		return uvCache(s, trace.Stderr)
 	case launchers.Bunx:

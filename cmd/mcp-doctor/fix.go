@@ -97,7 +97,7 @@ func (r *repairRun) choose(ctx context.Context, repairs []doctor.Repair) ([]doct
 }
 
 func (r *repairRun) note(repair doctor.Repair, err error) {
-	client := strings.Replace(repair.Client, "Generic client", "your client", 1)
+	client := clientToRestart(repair.Client)
 	switch {
 	case errors.Is(err, doctor.ErrNoBetter), errors.Is(err, doctor.ErrOvertaken):
 		r.say(r.out, "\nThe repair of %s does not stand: %v", cmp.Or(repair.Server, repair.Path), err)
@@ -108,4 +108,9 @@ func (r *repairRun) note(repair doctor.Repair, err error) {
 			r.restart = append(r.restart, client)
 		}
 	}
+}
+
+// clientToRestart words a client's title for a sentence, since the generic one is no program.
+func clientToRestart(title string) string {
+	return strings.Replace(title, "Generic client", "your client", 1)
 }

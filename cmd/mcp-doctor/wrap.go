@@ -108,7 +108,7 @@ func (a *app) wrap(ctx context.Context, options wrapOptions) error {
 	if err := tx.Attempt(a.secrets.Text(name+": "+title), func() error { return tx.Rewrite(t.config.Path, t.config.Data, changed.Data) }); err != nil {
 		return err
 	}
-	client := strings.Replace(t.config.Client.Title, "Generic client", "your client", 1)
+	client := clientToRestart(t.config.Client.Title)
 	if options.unwrap {
 		a.say(a.stdout, "\n%s is unwrapped. Restart %s for this to take effect.", name, client)
 		return nil

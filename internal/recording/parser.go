@@ -107,6 +107,7 @@ func (p *parser) chunk(at traffic.Span, stream proxy.Stream, chunk []byte) {
 }
 
 func (p *parser) endLine(at traffic.Span, stream proxy.Stream, unended bool) {
+	p.endAnswered(stream)
 	l := &p.lines[stream]
 	blank := l.scanner.Blank()
 	messages, batch := l.scanner.End()
@@ -141,6 +142,22 @@ func (p *parser) endLine(at traffic.Span, stream proxy.Stream, unended bool) {
 		l.head = nil
 	}
 	l.head, l.size, l.shown, l.number = l.head[:0], 0, 0, l.number+1
+}
+
+// endAnswered ends the other side's line if this stream's line answers it. A peer that decodes a stream of JSON,
+// as the Go SDK does, need not wait for the newline.
+func (p *parser) endAnswered(stream proxy.Stream) {
+	other := proxy.Stdin
+	if stream == proxy.Stdin {
+		other = proxy.Stdout
+	}
+	replies, requests := p.lines[stream].scanner.Whole(), p.lines[other].scanner.Whole()
+	if len(replies) == 0 || replies[0].Kind != scan.Result && replies[0].Kind != scan.Error {
+		return
+	}
+	if len(requests) > 0 && requests[0].Kind == scan.Request && requests[0].ID == replies[0].ID {
+		p.endLine(p.lines[other].grewAt, other, false)
+	}
 }
 
 // follow keeps track of the handshake.

@@ -195,6 +195,19 @@ func TestABatchIsMatched(t *testing.T) {
 	}
 }
 
+func TestAReplyMayComeBeforeItsRequestsNewline(t *testing.T) {
+	for asks, answers := range map[proxy.Stream]proxy.Stream{proxy.Stdin: proxy.Stdout, proxy.Stdout: proxy.Stdin} {
+		r := Start(testOptions(t))
+		r.Tap(asks, []byte(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+		say(r, answers, `{"jsonrpc":"2.0","id":1,"result":{}}`)
+		say(r, asks, "")
+		l := finish(t, r)
+		if messages, _ := l.count(Message); messages != 2 || l.events[1].Method != "ping" || len(l.read(t).Alerts) > 0 {
+			t.Errorf("stream %d asks: %s", asks, l.log)
+		}
+	}
+}
+
 func TestAToolListOfAnySizeIsCounted(t *testing.T) {
 	for _, tools := range []int{500, 40000} {
 		r := Start(testOptions(t))

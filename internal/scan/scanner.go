@@ -85,12 +85,20 @@ func (s *Scanner) Feed(piece []byte) {
 // End finishes the line and gives its messages: one, a batch, or none if it is not JSON-RPC.
 // They are valid until the next Feed.
 func (s *Scanner) End() (messages []Message, batch bool) {
-	if s.state == afterValue && len(s.stack) == 0 && !s.foreign {
-		messages, batch = s.messages, s.batch
+	if messages = s.Whole(); messages != nil {
+		batch = s.batch
 	}
 	s.state, s.stack, s.keeping = wantValue, s.stack[:0], false
 	s.messages, s.batch, s.foreign = s.messages[:0], false, false
 	return messages, batch
+}
+
+// Whole gives the messages of a line that lacks only its newline. They are valid until the next Feed.
+func (s *Scanner) Whole() []Message {
+	if s.state == afterValue && len(s.stack) == 0 && !s.foreign {
+		return s.messages
+	}
+	return nil
 }
 
 // Blank reports whether the line so far is only white space.

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -142,14 +143,23 @@ func (l *lab) feed(input string, args ...string) output {
 
 func (l *lab) logFolder() string { return recording.Folder((&app{env: l.env, dir: l.work}).home()) }
 
-// newest gives the path of the latest recording, and the text of both its logs.
+// parentsText matches the parent chain in either log.
+var parentsText = regexp.MustCompile(`(?m)^parent    .*\n|"parents":\[(?:"(?:[^"\\]|\\.)*"|[^"\]])*\]`)
+
+// newest gives the path of the latest recording, and the text of both its logs. They lack the parent chain,
+// which reaches outside the lab and can hold any text.
 func (l *lab) newest() (path, log, jsonl string) {
 	l.Helper()
 	found := recording.List(l.logFolder())
 	if len(found) == 0 {
 		l.Fatal("there is no recording")
 	}
-	return found[0], l.read(strings.TrimSuffix(found[0], ".jsonl") + ".log"), l.read(found[0])
+	text := func(path string) string { return parentsText.ReplaceAllString(l.read(path), "") }
+	return found[0], text(readableLog(found[0])), text(found[0])
+}
+
+func readableLog(recording string) string {
+	return strings.TrimSuffix(recording, ".jsonl") + ".log"
 }
 
 func (l *lab) waitUntil(what string, holds func() bool) {
@@ -165,7 +175,7 @@ func (l *lab) waitForLog(text string) {
 	l.Helper()
 	l.waitUntil("the log holds "+text, func() bool {
 		logs, _ := filepath.Glob(filepath.Join(l.logFolder(), "*.log"))
-		return len(logs) > 0 && strings.Contains(l.read(logs[len(logs)-1]), text)
+		return len(logs) > 0 && strings.Contains(parentsText.ReplaceAllString(l.read(logs[len(logs)-1]), ""), text)
 	})
 }
 

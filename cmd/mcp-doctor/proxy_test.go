@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -165,8 +166,11 @@ func TestProxyLogsEveryMessageOfABurst(t *testing.T) {
 	}
 	l.feed(input.String(), proxied("--slow 1h", "result=tools/call:{}")...)
 	_, log, jsonl := l.newest()
-	if strings.Count(log, `{"jsonrpc"`) != 6000 || strings.Count(jsonl, `"type":"message"`) != 6000 || strings.Contains(log, "!!") {
-		t.Errorf("%d and %d messages", strings.Count(log, `{"jsonrpc"`), strings.Count(jsonl, `"type":"message"`))
+	if readable, saved := strings.Count(log, `{"jsonrpc"`), strings.Count(jsonl, `"type":"message"`); readable != 6000 || saved != 6000 {
+		t.Errorf("%d and %d messages", readable, saved)
+	}
+	if _, flag, raised := strings.Cut(log, "  !! "); raised {
+		t.Errorf("a false alarm: %.300s", flag)
 	}
 }
 
@@ -176,10 +180,11 @@ func TestProxyLogsTheLaunchWithoutItsSecrets(t *testing.T) {
 	key, argument := "sk"+"-"+strings.Repeat("Tq7", 12), "hunter"+"2-and-more"
 	l.setenv("NOTES_KEY="+key, "COLOUR=green")
 	out := l.feed(initializeLine("test")+"\n", proxied("--live", "--password", argument, "echo", "refuses=initialize:bad key "+key)...)
-	path, log, jsonl := l.newest()
-	l.holds(log, "resolves  "+serverPath, "folder    "+l.work, "COLOUR=green", "NOTES_KEY=[masked:NOTES_KEY]", "\nparent    ", "stderr    settings:")
+	path, log, _ := l.newest()
+	l.holds(log, "resolves  "+serverPath, "folder    "+l.work, "COLOUR=green", "NOTES_KEY=[masked:NOTES_KEY]", "stderr    settings:")
+	l.holds(l.read(readableLog(path)), fmt.Sprintf("\nparent    %d ", os.Getpid()))
 	l.holds(out.stdout+out.stderr, key, argument) // what the server itself writes is not ours to change
-	ours := log + jsonl + l.run("analyze", "-v").stdout + l.run("analyze", "--json").stdout
+	ours := l.read(path) + l.read(readableLog(path)) + l.run("analyze", "-v").stdout + l.run("analyze", "--json").stdout
 	for line := range strings.Lines(out.stderr) {
 		if strings.HasPrefix(line, "mcp-doctor: ") {
 			ours += line
@@ -188,7 +193,7 @@ func TestProxyLogsTheLaunchWithoutItsSecrets(t *testing.T) {
 	if strings.Contains(ours, key) || strings.Contains(ours, argument) {
 		t.Errorf("a secret is in:\n%s", ours)
 	}
-	for _, name := range []string{path, strings.TrimSuffix(path, "jsonl") + "log"} {
+	for _, name := range []string{path, readableLog(path)} {
 		if info, err := os.Stat(name); err != nil || runtime.GOOS != "windows" && info.Mode() != 0o600 {
 			t.Errorf("%s: %v, %v", name, info, err)
 		}

@@ -37,10 +37,12 @@ func fit(r Result) string {
 	if detailed <= maxDetailed && len(r.Servers) <= maxListed {
 		for _, allowed := range all {
 			// Checking the cuts is slow, and can only make the report longer.
-			if !fits(writeMarkdown(r.within(allowed, unchecked), len(r.Servers))) {
-				continue
+			cut := r.within(allowed, unchecked)
+			text, ok := fitting(cut, len(r.Servers))
+			if ok && len(cut.Cut) > len(r.Cut) {
+				text, ok = fitting(r.within(allowed, checked), len(r.Servers))
 			}
-			if text := writeMarkdown(r.within(allowed, checked), len(r.Servers)); fits(text) {
+			if ok {
 				return text
 			}
 		}
@@ -58,10 +60,11 @@ func fit(r Result) string {
 		if lost := len(r.Servers) - len(shown.Servers); lost > 0 {
 			shown.Cut = append(shown.Cut, fmt.Sprintf("the names of %d of %d servers", lost, len(r.Servers)))
 		}
-		text := writeMarkdown(shown, 1)
-		switch {
-		case fits(text) || withEvidence == 0 && named == 1:
+		switch text, ok := fitting(shown, 1); {
+		case ok:
 			return text
+		case withEvidence == 0 && named == 1:
+			return writeMarkdown(shown, 1)
 		case withEvidence > 1:
 			withEvidence = withEvidence * 3 / 4
 		case named > 1:
@@ -70,6 +73,15 @@ func fit(r Result) string {
 			withEvidence, named = 0, maxDetailed
 		}
 	}
+}
+
+// fitting words a result, unless its evidence alone is too long, which is much quicker to find out.
+func fitting(r Result, sections int) (text string, ok bool) {
+	if len(r.compactEvidence()) > maxReport {
+		return "", false
+	}
+	text = writeMarkdown(r, sections)
+	return text, fits(text)
 }
 
 func (r Result) detailed() int {
@@ -109,6 +121,7 @@ const checked, unchecked = true, false
 // within cuts a copy of the result down to an allowance, and notes what went.
 func (r Result) within(allowed allowance, check bool) Result {
 	r = asSaved(r)
+	earlier := len(r.Cut)
 	all := &trimmer{allowance: allowed, holds: func() bool { return true }}
 	all.trim(&r.Host)
 	all.trim(&r.Recordings)
@@ -144,7 +157,7 @@ func (r Result) within(allowed allowance, check bool) Result {
 		} else if check && len(t.notes) > 0 {
 			s.Findings = causes.Classify(s.Case).Findings
 		}
-		if len(t.notes) > 0 && len(r.Cut) < maxNotes {
+		if len(t.notes) > 0 && len(r.Cut) < earlier+maxNotes {
 			r.Cut = append(r.Cut, fmt.Sprintf("of %s: %s", shorten(s.Name, 60), t.summary()))
 		}
 	}

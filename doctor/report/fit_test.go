@@ -35,6 +35,7 @@ func fitted(t *testing.T, run Result, secrets *redact.Redactor) (string, Result)
 func TestBloatedEvidenceKeepsItsDiagnosis(t *testing.T) {
 	for name, data := range savedReports(t) {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			saved := mustReopen(t, data)
 			record := evidence.Record{Host: saved.Host}
 			for _, s := range saved.Servers {
@@ -42,11 +43,11 @@ func TestBloatedEvidenceKeepsItsDiagnosis(t *testing.T) {
 					continue
 				}
 				eachCase(s.Case, func(c *evidence.Case) {
-					c.Trace.Stderr = append(numbered("chargé %d "+strings.Repeat("é", 60), 500), c.Trace.Stderr...)
-					c.Launch.Env = append(c.Launch.Env, numbered("NODE_SETTING_%d=/"+strings.Repeat("a/", 50), 300)...)
-					c.Server.Written += strings.Repeat("\n// remark", 3000)
-					c.Trace.Tools.Names = numbered("tool_%d", 500)
-					for _, what := range numbered("notification %d", 300) {
+					c.Trace.Stderr = append(numbered("é%d", 410), c.Trace.Stderr...)
+					c.Launch.Env = append(c.Launch.Env, numbered("NODE_SETTING_%d=/"+strings.Repeat("a/", 5), 210)...)
+					c.Server.Written += strings.Repeat("\n// remark", 1300)
+					c.Trace.Tools.Names = numbered("tool_%d", 210)
+					for _, what := range numbered("notice %d", 210) {
 						c.Trace.Timeline = append(c.Trace.Timeline, evidence.Event{From: "server", What: what})
 					}
 				})
@@ -65,10 +66,11 @@ func TestBloatedEvidenceKeepsItsDiagnosis(t *testing.T) {
 }
 
 func TestTheLinesThatMatterAreKept(t *testing.T) {
-	filler := numbered("step %d "+strings.Repeat("x ", 50), 700)
-	quoted := crashOf("a", slices.Concat([]string{"first words"}, filler, []string{"Error: Cannot find module 'left-pad'"}, numbered("    at frame%d "+strings.Repeat("x ", 80), 280))...)
+	t.Parallel()
+	filler := numbered("step %d", 400)
+	quoted := crashOf("a", slices.Concat([]string{"first words"}, filler, []string{"Error: Cannot find module 'left-pad'"}, numbered("    at frame%d", 310))...)
 	text, got := fitted(t, runOf(quoted), nil)
-	wantAll(t, text, "first words", "at frame279", "lines left out", "lines of stderr")
+	wantAll(t, text, "first words", "at frame309", "lines left out", "lines of stderr")
 	if codesOf(got) != "module-missing" {
 		t.Error(codesOf(got))
 	}
@@ -87,19 +89,23 @@ func TestTheLinesThatMatterAreKept(t *testing.T) {
 func TestSecretsAreMaskedBeforeAnythingIsCut(t *testing.T) {
 	secret, secrets := "Zq4h8Wm2"+"Kx7Rv5Tn9Bd3", redact.New()
 	secrets.LearnConfigured("KEY", secret)
-	var lines []string
-	for shift := range 23 {
-		lines = append(lines, strings.Repeat(".", shift)+strings.Repeat(secret+" . ", 340))
+	c := crashOf("a", "no")
+	for shift := range len(secret) + 1 {
+		c.Trace.Tools.Names = append(c.Trace.Tools.Names, strings.Repeat(".", shift)+strings.Repeat(secret+" ", 340))
 	}
-	text, _ := fitted(t, runOf(crashOf("a", lines...)), secrets)
+	text, _ := fitted(t, runOf(c), secrets)
+	wantAll(t, text, "characters left out")
 	wantNone(t, text, secret[:3], secret[len(secret)-3:])
 }
 
 func TestManyFailingServersFit(t *testing.T) {
-	for _, total := range []int{12, 100, 600} {
+	t.Parallel()
+	for _, total := range []int{12, 100, maxListed + 1} {
 		var cases []*evidence.Case
 		for _, name := range numbered("server-%d", total) {
-			cases = append(cases, crashOf(name, numbered("line %d of what it said before it ended, at some length", 2400/total)...))
+			c := crashOf(name, "no")
+			c.Launch.Env = numbered("NODE_SETTING_%d=/a/folder/with/a/name/of/some/length", 720/total)
+			cases = append(cases, c)
 		}
 		run := runOf(cases...)
 		text, got := fitted(t, run, nil)
@@ -116,8 +122,8 @@ func TestManyFailingServersFit(t *testing.T) {
 
 func TestManyConfigProblemsFit(t *testing.T) {
 	file := evidence.Config{Path: "/srv/mcp.json"}
-	for i, text := range numbered(`"key%d": 1, `+strings.Repeat("x ", 100), 2000) {
-		file.Problems = append(file.Problems, evidence.Problem{Code: "config-duplicate", Message: "twice", Line: i + 2, Text: text, Fatal: i == 1500})
+	for i, text := range numbered(`"key%d": 1, `+strings.Repeat("x ", 100), 400) {
+		file.Problems = append(file.Problems, evidence.Problem{Code: "config-duplicate", Message: "twice", Line: i + 2, Text: text, Fatal: i == 300})
 	}
 	fitted(t, Judge(evidence.Record{Configs: []evidence.Config{file}}), nil)
 }

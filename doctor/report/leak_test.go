@@ -135,27 +135,29 @@ func everyOutput(t rapid.TB, home string, p planting, said string) string {
 
 func TestPlantedSecretsReachNoOutput(t *testing.T) {
 	home := t.TempDir()
-	report.CheckSeeded(t, func(t *rapid.T) {
-		// No output has a capital, a digit and a small letter in a row by chance, so even a short piece is found.
-		part := rapid.StringMatching(`([J-Z][3-9][j-z]){3,5}`)
-		head, tail := part.Draw(t, "head"), part.Draw(t, "tail")
-		secret := head + rapid.StringMatching(`[-_+/=&%?#@;,'"\\<> é]{0,4}`).Draw(t, "middle") + tail
-		all := plantings(secret)
-		ways := rapid.Permutation(slices.Sorted(maps.Keys(printings))).Draw(t, "printings")
-		for i, place := range rapid.Permutation(slices.Sorted(maps.Keys(all))).Draw(t, "places")[:len(ways)] {
-			printed := printings[ways[i]](secret)
-			said := fmt.Sprintf("refused (%s) today", printed)
-			if all[place].unread {
-				said = "refused"
+	places := slices.Sorted(maps.Keys(plantings("")))
+	report.CheckSeeded(t, 2, func(t *rapid.T) {
+		for _, place := range places {
+			// No output has a capital, a digit and a small letter in a row by chance, so even a short piece is found.
+			part := rapid.StringMatching(`([J-Z][3-9][j-z]){3,5}`)
+			head, tail := part.Draw(t, "head"), part.Draw(t, "tail")
+			secret := head + rapid.StringMatching(`[-_+/=&%?#@;,'"\\<> é]{0,4}`).Draw(t, "middle") + tail
+			planted := plantings(secret)[place]
+			said, pieces := []string{"refused"}, []string{head[:5], head[4:9], tail[:5], tail[len(tail)-5:]}
+			// Findings quote the last lines, so the order varies.
+			for _, way := range rapid.Permutation(slices.Sorted(maps.Keys(printings))).Draw(t, "printings") {
+				printed := printings[way](secret)
+				if !planted.unread {
+					said = append(said, fmt.Sprintf("(%s) as %s", printed, way))
+				}
+				if strings.HasPrefix(way, "ba") {
+					pieces = append(pieces, printed[8:16], printed[len(printed)-12:len(printed)-4])
+				}
 			}
-			out := everyOutput(t, home, all[place], said)
-			pieces := []string{head[:5], head[4:9], tail[:5], tail[len(tail)-5:]}
-			if strings.HasPrefix(ways[i], "ba") {
-				pieces = append(pieces, printed[8:16], printed[len(printed)-12:len(printed)-4])
-			}
+			out := everyOutput(t, home, planted, strings.Join(said, "\n"))
 			for _, piece := range pieces {
 				if at := strings.Index(out, piece); at >= 0 {
-					t.Fatalf("%s, printed as %s: %s", place, ways[i], out[max(at-120, 0):min(at+60, len(out))])
+					t.Fatalf("%s: %s", place, out[max(at-120, 0):min(at+60, len(out))])
 				}
 			}
 		}

@@ -21,7 +21,9 @@ var longBackticks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 
 // contained is one line that cannot end its span or block, or be taken for the start of the evidence.
 func contained(text string) string {
-	text = longBackticks().ReplaceAllString(inert(text), strings.Repeat("`", 16)+"…")
+	if text = inert(text); strings.Contains(text, "```") {
+		text = longBackticks().ReplaceAllString(text, strings.Repeat("`", 16)+"…")
+	}
 	return strings.ReplaceAll(text, `"doctor"`, `'doctor'`)
 }
 

@@ -25,10 +25,7 @@ func (r Result) redacted(secrets *redact.Redactor) Result {
 	for i := range r.Servers {
 		s := &r.Servers[i]
 		masked := maskCase(secrets, s.Case)
-		if again, ok := rejudge(masked); ok && !s.Brief && !s.Carried && s.agrees(again) {
-			s.Findings = again.Findings
-		} else {
-			s.Carried = !s.Brief
+		if !s.reword(masked) {
 			s.Findings = slices.Clone(s.Findings)
 			lines := maskedLines(s.Case, masked)
 			for j := range s.Findings {
@@ -91,6 +88,20 @@ func (m lineMasks) apply(text string) string {
 		return source + ": " + masked
 	}
 	return text
+}
+
+// reword takes the findings from changed evidence. If that gives another diagnosis, the server carries its own.
+func (s *server) reword(changed *evidence.Case) bool {
+	if s.Brief || s.Carried {
+		return false
+	} else if reflect.DeepEqual(s.Case, changed) {
+		return true
+	}
+	d, ok := rejudge(changed)
+	if s.Carried = !ok || !s.agrees(d); !s.Carried {
+		s.Findings = d.Findings
+	}
+	return !s.Carried
 }
 
 // rejudge classifies evidence that was masked, cut or read from a file. The causes rely on what every real

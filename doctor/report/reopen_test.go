@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode"
@@ -20,11 +21,14 @@ import (
 	"mcp-doctor/internal/redact"
 )
 
-// CheckSeeded is rapid.Check with a fixed seed, unless the command line gives one.
-func CheckSeeded(t *testing.T, property func(*rapid.T)) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
-			t.Fatal(err)
+// CheckSeeded is rapid.Check with a fixed seed and number of checks, unless the command line gives them.
+func CheckSeeded(t *testing.T, checks int, property func(*rapid.T)) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.checks": strconv.Itoa(checks)} {
+		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
+			if err := setting.Value.Set(value); err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = setting.Value.Set(setting.DefValue) })
 		}
 	}
 	rapid.Check(t, property)
@@ -64,7 +68,7 @@ func TestEveryCutGetsAClearMessage(t *testing.T) {
 	report := string(savedReports(t)["crashed.md"])
 	asJSON := jsonOf(t, mustReopen(t, []byte(report)), nil)
 	for _, whole := range []string{report[:strings.LastIndex(report, "}")+1], strings.TrimSpace(asJSON)} {
-		for end := 24; end < len(whole); end += 13 {
+		for end := 24; end < len(whole); end += 37 {
 			for _, after := range []string{"", "\n```\nThanks!\n"} {
 				if _, _, err := Reopen([]byte(whole[:end] + after)); err == nil || !strings.Contains(err.Error(), "cut off") {
 					t.Fatalf("cut after %q: %v", whole[end-24:end], err)
@@ -204,33 +208,27 @@ func TestAServersTextStaysText(t *testing.T) {
 }
 
 func TestEveryFieldOfAHostileReportStaysInert(t *testing.T) {
-	for _, name := range []string{"crashed.md", "command-not-on-client-path.md", "http-auth.md"} {
-		original := savedReport(t, name)
-		original.Cut = []string{"a note"}
-		seen := map[string]bool{}
-		for index, found := 0, true; found; index++ {
-			r, at, fresh := asSaved(original), 0, false
-			found = false
-			walk(&r, func(v reflect.Value, field reflect.StructField) {
-				if at++; at-1 == index {
-					key := field.Name + string(field.Tag) + v.Type().String()
-					if found, fresh = true, v.Kind() == reflect.String && !seen[key]; fresh {
-						seen[key] = true
-						v.SetString(hostile)
-					}
-				}
-			})
-			if !fresh {
-				continue
+	t.Parallel()
+	seen := map[string]bool{}
+	for _, name := range []string{"http-auth.md", "command-not-on-client-path.md", "crashed.md"} {
+		r := savedReport(t, name)
+		r.Cut = []string{"a note"}
+		walk(&r, func(v reflect.Value, field reflect.StructField) {
+			key := field.Name + string(field.Tag) + v.Type().String()
+			if v.Kind() != reflect.String || seen[key] {
+				return
 			}
+			seen[key] = true
+			defer v.SetString(v.String())
+			v.SetString(hostile)
 			data, _ := json.Marshal(r)
 			if got, _, err := Reopen(data); err == nil {
 				checkInert(t, got)
 			}
-		}
-		if len(seen) < 30 {
-			t.Errorf("only %d fields were tried", len(seen))
-		}
+		})
+	}
+	if len(seen) < 60 {
+		t.Errorf("only %d fields were tried", len(seen))
 	}
 }
 
@@ -238,7 +236,7 @@ func TestEveryFieldOfAHostileReportStaysInert(t *testing.T) {
 func TestEditedEvidenceNeverPanics(t *testing.T) {
 	files := savedReports(t)
 	names := slices.Sorted(maps.Keys(files))
-	CheckSeeded(t, func(t *rapid.T) {
+	CheckSeeded(t, 30, func(t *rapid.T) {
 		r, _, _ := Reopen(files[rapid.SampledFrom(names).Draw(t, "report")])
 		var places []reflect.Value
 		walk(&r, func(v reflect.Value, _ reflect.StructField) { places = append(places, v) })

@@ -46,7 +46,7 @@ type savedFinding struct {
 	Fix       string           `json:"fix,omitempty"`
 }
 
-func (r Result) evidenceJSON() string {
+func (r Result) compactEvidence() []byte {
 	saved := savedResult{Version: formatVersion, Doctor: r.Doctor, Host: r.Host, Cut: r.Cut, Configs: []evidence.Config{}, Servers: []savedServer{}}
 	for _, file := range r.Configs {
 		saved.Configs = append(saved.Configs, file.Config)
@@ -69,8 +69,12 @@ func (r Result) evidenceJSON() string {
 	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(saved) // plain data
+	return bytes.TrimSpace(compact.Bytes())
+}
+
+func (r Result) evidenceJSON() string {
 	var text strings.Builder
-	layOut(&text, bytes.TrimSpace(compact.Bytes()), "")
+	layOut(&text, r.compactEvidence(), "")
 	// No line can close the block, but people and tools that look for its end go by less.
 	return strings.NewReplacer("```", `\u0060\u0060\u0060`, "</", `<\/`).Replace(string(escapeControls([]byte(text.String()))))
 }

@@ -104,15 +104,8 @@ func (s *server) keepPrivate() {
 			}
 		}
 	})
+	s.reword(private)
 	s.Case = private
-	if s.Brief || s.Carried {
-		return
-	}
-	if d, ok := rejudge(private); ok && s.agrees(d) {
-		s.Findings = d.Findings
-	} else {
-		s.Carried = true
-	}
 }
 
 // isMark reports whether a value is one mask, which says more than "not shown" does.

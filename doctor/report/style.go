@@ -75,7 +75,8 @@ const maxShown = 300
 
 // inert makes redacted text one harmless line.
 func inert(text string) string {
-	return strings.NewReplacer("\n", " ", "\t", " ").Replace(redact.Printable(strings.ReplaceAll(text, "\r\n", "\n")))
+	text = redact.Printable(strings.ReplaceAll(text, "\r\n", "\n"))
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\n", " "), "\t", " ")
 }
 
 func shorten(text string, limit int) string {

@@ -20,6 +20,8 @@ const (
 	// farewellWait bounds the DELETE that ends a session, and metadataWait the search for OAuth metadata.
 	farewellWait = 2 * time.Second
 	metadataWait = 5 * time.Second
+	// maxQueued is the largest message that waits behind others. An answer repeats an id of any size.
+	maxQueued = 64 << 10
 )
 
 // remote is the link to a server behind a URL, by either transport.
@@ -150,6 +152,9 @@ func (r *remote) receive(message []byte) (isMessage, answered bool) {
 
 // send drops a message when a server asks faster than it takes the answers.
 func (r *remote) send(message []byte) {
+	if len(message) > maxQueued && len(r.outbox) > 0 {
+		return
+	}
 	select {
 	case r.outbox <- message:
 	default:

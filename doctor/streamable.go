@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +17,8 @@ const (
 	jsonType   = "application/json"
 	streamType = "text/event-stream"
 
-	// resumeWait is the SDKs' pause before they resume a stream that named none. minResumeWait keeps a loop slow.
+	// resumeWait is the SDKs' pause before they resume a stream that named none. minResumeWait keeps a loop slow,
+	// and doubles each time until it is as long.
 	resumeWait    = time.Second
 	minResumeWait = 50 * time.Millisecond
 )
@@ -82,7 +84,7 @@ func (r *remote) postStreamable(ctx context.Context, m outgoing) *evidence.Failu
 	if err != nil {
 		return brokenOff(response, err)
 	}
-	switch isMessage, answered := r.receive(body); {
+	switch isMessage, answered := r.receive(bytes.TrimPrefix(body, []byte("\ufeff"))); { // as fetch does
 	case !isMessage:
 		return response.Failure(evidence.NotMessage, nil)
 	case !answered:
@@ -107,9 +109,9 @@ func brokenOff(response *origin.Response, err error) *evidence.Failure {
 	return response.Failure(evidence.Unanswered, err)
 }
 
-// readReplies follows a stream to the reply. A server may close it early and expect the client to resume it.
+// readReplies follows a stream to the reply. A server may close it early, any number of times, and expect the client to resume it.
 func (r *remote) readReplies(ctx context.Context, response *origin.Response) *evidence.Failure {
-	for lastID, wait := "", resumeWait; ; {
+	for lastID, wait, least := "", resumeWait, minResumeWait; ; {
 		events := response.Events(transcript.MaxMessage)
 		event, err := events.Next()
 		for ; err == nil; event, err = events.Next() {
@@ -126,12 +128,13 @@ func (r *remote) readReplies(ctx context.Context, response *origin.Response) *ev
 			}
 		}
 		failure := brokenOff(response, err)
-		if failure.Fault == evidence.Oversized || events.LastID == "" || events.LastID == lastID || r.talk.isModern() {
+		lastID, wait = cmp.Or(events.LastID, lastID), cmp.Or(events.Retry, wait)
+		if failure.Fault == evidence.Oversized || lastID == "" || !response.Is(streamType) || r.talk.isModern() {
 			return failure
 		}
-		lastID, wait = events.LastID, cmp.Or(events.Retry, wait)
 		select {
-		case <-time.After(max(wait, minResumeWait)):
+		case <-time.After(max(wait, least)):
+			least = min(2*least, resumeWait)
 		case <-ctx.Done():
 			return failure
 		}

@@ -26,7 +26,7 @@ func (d *Doctor) converseByURL(ctx context.Context, c *evidence.Case, s script, 
 		}
 		l.stall = 0
 		second := by(evidence.SSE, l)
-		if exchange := second.trace.HTTP; exchange.Endpoint || exchange.Status == http.StatusUnauthorized {
+		if saysMore(second.trace.HTTP, first.trace.HTTP) {
 			return second
 		}
 		return first
@@ -53,6 +53,15 @@ func mayFallBack(trace evidence.Trace) bool {
 		return false
 	}
 	return exchange.Fault != "" && exchange.Status != http.StatusUnauthorized && exchange.Status != http.StatusTooManyRequests
+}
+
+// saysMore reports whether the GET of a client that fell back shows more than the POST before it did.
+// An HTTP+SSE server has no route for that POST, so only the GET meets its checks and its faults.
+func saysMore(get, post *evidence.Exchange) bool {
+	noRoute := post.Status == http.StatusNotFound || post.Status == http.StatusMethodNotAllowed
+	turnedAway := slices.Contains([]int{http.StatusForbidden, http.StatusMisdirectedRequest, http.StatusTooManyRequests}, get.Status) ||
+		get.Status >= http.StatusInternalServerError && get.Status != http.StatusNotImplemented
+	return get.Endpoint || get.Status == http.StatusUnauthorized || noRoute && turnedAway
 }
 
 // behindBridge talks to the server that a failed mcp-remote entry names. It is nil for any other entry.

@@ -19,6 +19,9 @@ func TestRemoteSessionIsCarriedAndEnded(t *testing.T) {
 	s := l.site(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
 	config := l.config("mcp.json", map[string]entry{"atlas": {Type: "http", URL: s.URL, Headers: map[string]string{"X-Team": "maps"}}})
 	l.expect(0, []string{config, "--verbose"}, "1 tool in", "Streamable HTTP, with a session", "X-Team", "no proxy")
+	l.waitUntil("the session is ended", func() bool {
+		return slices.ContainsFunc(s.seen(), func(r *http.Request) bool { return r.Method == http.MethodDelete })
+	})
 	var methods []string
 	for i, r := range s.seen() {
 		session, version := r.Header.Get("Mcp-Session-Id"), r.Header.Get("MCP-Protocol-Version")

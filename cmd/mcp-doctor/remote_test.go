@@ -1,6 +1,7 @@
 package main
 
 import (
+	"compress/gzip"
 	"crypto/x509"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"net/http/httputil"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,6 +49,7 @@ func TestRemoteHealthy(t *testing.T) {
 		}
 	}
 	asked, resumed := make(chan struct{}), make(chan string, 1)
+	var polls atomic.Int32
 	checkFaults(t, append(faults, []fault{
 		{name: "probe refused with another id", client: "claude-code", want: "ok ready", build: served("http", "/mcp", quirks{"server/discover": instead(
 			canned(400, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Missing session ID"}}`))})},
@@ -74,13 +77,23 @@ func TestRemoteHealthy(t *testing.T) {
 				}
 				canned(200, m.reply(), "Content-Type", "application/json")(w, r)
 			}})},
-		{name: "stream is resumed", want: "ok ready", build: served("http", "/mcp", quirks{
+		{name: "packed, with a byte order mark", want: "ok ready", build: served("http", "/mcp", quirks{"POST": func(w http.ResponseWriter, r *http.Request, m posted) {
+			canned(200, "", "Content-Type", "application/json", "Content-Encoding", "gzip")(w, r)
+			packed := gzip.NewWriter(w)
+			fmt.Fprint(packed, "\ufeff"+m.reply())
+			packed.Close()
+		}}, "Accept-Encoding", "gzip, br")},
+		{name: "stream is resumed more than once", want: "ok ready", build: served("http", "/mcp", quirks{
 			"tools/list": func(w http.ResponseWriter, r *http.Request, m posted) {
 				resumed <- m.reply()
 				canned(200, "id: e7\nretry: 10\ndata:\n\n", "Content-Type", eventStream)(w, r)
 			},
 			"GET": func(w http.ResponseWriter, r *http.Request, _ posted) {
-				if r.Header.Get("Last-Event-ID") == "e7" {
+				switch {
+				case r.Header.Get("Last-Event-ID") != "e7":
+				case polls.Add(1) < 3:
+					canned(200, ": not yet\n\n", "Content-Type", eventStream)(w, r)
+				default:
 					canned(200, "data: "+<-resumed+"\n\n", "Content-Type", eventStream)(w, r)
 				}
 			}})},
@@ -213,6 +226,9 @@ func TestRemoteAuthorization(t *testing.T) {
 		{name: "example token", build: served("http", "/mcp", guarded, "Authorization", "Bearer YOUR_API_KEY"), want: refused, mentions: []string{"example value"}},
 		{name: "key in the URL refused", build: served("sse", "/sse?api_key=Zr81"+"kPw2Qx7", oauth), want: refused, mentions: []string{"api_key"}},
 		{name: "key refused with 403", build: served("http", "/mcp", canned(403, "Invalid API key"), "X-API-Key", "Zr81"+"kPw2Qx7"), want: refused},
+		{name: "bare 403 for a token", build: served("http", "/mcp", canned(403, "Forbidden"), "Authorization", bearer()), want: refused, certainty: "suspected"},
+		{name: "key refused after falling back", want: refused, mentions: []string{"GET /sse got 403"},
+			build: served("", "/sse", quirks{"POST": instead(canned(404, "")), "GET": instead(canned(403, "Invalid API key"))}, "Authorization", bearer())},
 		{name: "too little scope", want: refused, mentions: []string{`"maps:read"`}, build: served("http", "/mcp",
 			canned(403, "", "WWW-Authenticate", `Bearer error="insufficient_scope", scope="maps:read"`), "Authorization", bearer())},
 		{name: "no token and no metadata", build: served("http", "/mcp", locked("Bearer")), want: refused, mentions: []string{"hold none"}},
@@ -251,6 +267,14 @@ func TestRemoteAddress(t *testing.T) {
 			return entry{Type: "http", URL: "${ATLAS_URL}"}
 		}},
 		{name: "right path needs a sign-in", build: served("http", "", routes{"/mcp": canned(401, "")}), want: notMCP + " http-auth", certainty: "suspected", mentions: []string{"path to /mcp"}},
+		{name: "markup that speaks of origins and tokens", want: notMCP, fixed: true, build: served("http", "/", routes{"/mcp": quirks{}, "": canned(403,
+			`<meta name="referrer" content="strict-origin-when-cross-origin"><script>let token</script><h1>No entry</h1>`, "Content-Type", "text/html")})},
+		{name: "site that guards its forms", want: notMCP, fixed: true, build: served("http", "/", routes{"/mcp": quirks{}, "": canned(403, "CSRF token missing")})},
+		{name: "404 as a JSON-RPC error", want: notMCP, fixed: true, build: served("http", "/", routes{"/mcp": quirks{},
+			"": canned(404, `{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"Not found"}}`, "Content-Type", "application/json")})},
+		{name: "home page leads elsewhere", want: notMCP, fixed: true, build: func(l *lab) entry {
+			return served("http", "/", routes{"/mcp": quirks{}, "": http.RedirectHandler(l.site(page).URL, http.StatusFound)})(l)
+		}},
 		{name: "only a page", build: served("", "/mcp", page), want: notMCP, certainty: "observed"},
 		{name: "another API", build: served("http", "/mcp", canned(200, `{"ok":true}`, "Content-Type", "application/json")), want: notMCP, mentions: []string{`{"ok":true}`}},
 		{name: "another protocol", build: rawServer("SSH-2.0-OpenSSH\r\n"), want: notMCP, mentions: []string{"does not speak HTTP"}},
@@ -274,6 +298,9 @@ func TestRemoteRejected(t *testing.T) {
 		{name: "misdirected", build: served("sse", "/sse", canned(421, "")), want: rejected, mentions: []string{"Host check"}},
 		{name: "Origin check", build: served("http", "/mcp", canned(403, "Invalid Origin header"), "Origin", "https://atlas.test"), want: rejected, mentions: []string{"Origin header"}},
 		{name: "plain 403", build: served("http", "/mcp", canned(403, "go away")), want: rejected, mentions: []string{"go away"}},
+		{name: "a firewall's page is no bad token", want: rejected, build: served("http", "/mcp", canned(403, "<h1>Blocked</h1>", "Content-Type", "text/html"), "Authorization", bearer())},
+		{name: "old server is down, after falling back", want: rejected, mentions: []string{"503"},
+			build: served("", "/sse", quirks{"POST": instead(canned(405, "")), "GET": instead(canned(503, ""))})},
 		{name: "rate limit", build: served("", "/mcp", canned(429, "slow down", "Retry-After", "90")), want: rejected, mentions: []string{"429", "Retry-After: 90"}},
 		{name: "first status is kept", want: rejected, mentions: []string{"503", "warming up"}, build: served("", "/mcp", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			answer := canned(404, "")
@@ -299,7 +326,8 @@ func TestRemoteRejected(t *testing.T) {
 }
 
 func TestRemoteEndsAtTheTimeout(t *testing.T) {
-	brief, filler := []string{"--timeout", "2"}, strings.Repeat("x", 1<<16)
+	// What comes before each stall must fit in the timeout on a busy machine too.
+	brief, filler := []string{"--timeout", "5"}, strings.Repeat("x", 1<<16)
 	stall := instead(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	checkFaults(t, []fault{
 		{name: "stalled", flags: brief, build: served("", "/mcp", quirks{"POST": stall}), want: "failed initialize no-reply"},
@@ -309,6 +337,8 @@ func TestRemoteEndsAtTheTimeout(t *testing.T) {
 		{name: "stalled refusal", build: served("http", "/mcp", openStream(503, "text/plain", "busy")), want: "failed initialize http-rejected"},
 		{name: "endless requests", flags: brief, want: "failed initialize no-reply",
 			build: served("http", "/mcp", endlessBody(200, eventStream, "", `data: {"jsonrpc":"2.0","id":9,"method":"ping"}`+"\n\n"))},
+		{name: "endless resuming", flags: brief, want: "failed initialize no-reply",
+			build: served("http", "/mcp", canned(200, "id: 1\nretry: 0\n\n", "Content-Type", eventStream))},
 		{name: "some other stream", flags: brief, build: served("sse", "/news", quirks{"GET": instead(openStream(200, eventStream, "data: rain\n\n")), "POST": instead(canned(405, ""))}),
 			want: "failed initialize http-not-mcp", mentions: []string{"rain"}},
 		{name: "endless body", build: served("http", "/mcp", routes{"/mcp": endlessBody(200, "application/json", "[", filler)}), want: "failed initialize http-not-mcp", mentions: []string{"16 MiB"}},

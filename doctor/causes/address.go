@@ -8,6 +8,7 @@ import (
 
 	"mcp-doctor/fixes"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/transcript"
 )
 
 const wantsTLS pattern = `(?i)HTTP request (?:was sent )?to (?:an )?HTTPS|speaking plain HTTP to an SSL`
@@ -15,7 +16,7 @@ const wantsTLS pattern = `(?i)HTTP request (?:was sent )?to (?:an )?HTTPS|speaki
 // misaddressed is a URL that answers, but not as an MCP server of the entry's transport does.
 func (c call) misaddressed() *Finding {
 	switch {
-	case foundServer(c.trace) || c.Endpoint || c.Status > http.StatusNotImplemented:
+	case foundServer(c.trace) && !c.knowsNoGreeting() || c.Endpoint || c.Status > http.StatusNotImplemented || c.Fault == evidence.ProxyRefused:
 		return nil
 	case c.Fault == "" && c.Transport == evidence.SSE: // some servers hold a GET back until they have something to say
 		return c.wrongTransport()
@@ -49,6 +50,15 @@ func (c call) misaddressed() *Finding {
 	return f
 }
 
+// knowsNoGreeting tells a JSON-RPC error for an unknown path from that of a server without a handshake,
+// which refuses initialize in the same words.
+func (c call) knowsNoGreeting() bool {
+	if c.Status != http.StatusNotFound && c.Status != http.StatusMethodNotAllowed || c.trace.Error == nil || c.trace.Hello != nil || c.bridged() {
+		return false
+	}
+	return c.trace.Error.Code == unknownMethod && c.prove(c.versionFinding(transcript.ModernVersion), speak(transcript.ModernVersion)) == evidence.NoBetter
+}
+
 // lockedBehind weakens a finding whose trial got only as far as a 401, which any site may give.
 func lockedBehind(f *Finding) *Finding {
 	if next := f.next; next != nil && next.Trace.Hello == nil && next.Trace.HTTP != nil && next.Trace.HTTP.Status == http.StatusUnauthorized {
@@ -67,7 +77,7 @@ func (c call) whatAnswers() string {
 		return "the URL opens an event stream, but not that of an MCP server"
 	case c.Fault == evidence.Oversized:
 		return "the URL answers with more than 16 MiB, which is more than clients read"
-	case c.Fault == evidence.NotMessage && strings.Contains(c.ContentType, "html"):
+	case c.Fault == evidence.NotMessage && c.isPage():
 		return "the URL is a web page, not an MCP server"
 	case c.Fault == evidence.NotMessage || c.Fault == evidence.Unanswered:
 		return "the URL answers, but not with an MCP message"
@@ -78,6 +88,10 @@ func (c call) whatAnswers() string {
 func (c call) redirectedAway() *Finding {
 	f := c.withAnswer(httpNotMCP.finding(observed, "the URL redirects to another origin, %s", c.Location)).
 		help("if that is the server and you trust it with the entry's headers, write it as the URL; if it is a login page, the URL is not for MCP clients")
+	// A home page may lead to the documentation, and a server behind a gateway adds a slash under its inner name.
+	if c.provenByAny(f, c.otherPaths()...) {
+		return lockedBehind(f)
+	}
 	if c.Status == http.StatusTemporaryRedirect || c.Status == http.StatusPermanentRedirect || c.Transport == evidence.SSE {
 		return f.with("note", "the doctor does not follow it; your client may, but without the Authorization header")
 	}

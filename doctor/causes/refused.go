@@ -14,12 +14,24 @@ const (
 	tooLittleScope pattern = `(?i)insufficient[_ ]scope`
 	scopeParameter pattern = `(?i)\bscope\s*=\s*(?:"([^"]+)"|([^\s,"]+))`
 	aboutTokens    pattern = `(?i)token|api.?key|credential|authenticat|unauthori[sz]ed|authorization|\bscopes?\b`
+	aboutForms     pattern = `(?i)[cx]srf|authenticity.?token`
+	markup         pattern = `(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<[^>]*>?`
 	aboutHost      pattern = `(?i)\b(?:invalid|bad|unknown|blocked|forbidden|untrusted|disallowed|illegal)\W+host(?:name)?s?\b|\bhost(?:name)?\b.{0,80}\bnot (?:allowed|permitted|trusted|valid)|dns.?rebinding|allowed.?hosts`
 	aboutOrigin    pattern = `(?i)\b(?:invalid|bad|unknown|blocked|forbidden|untrusted|disallowed|illegal|missing|cross)\W+origin\b|\borigin\b.{0,80}\b(?:not (?:allowed|permitted|trusted|valid)|required)`
 )
 
+func (c call) isPage() bool { return strings.Contains(c.ContentType, "html") }
+
+// bodyText is what a person would read of the body. The markup of any page may speak of tokens and origins.
+func (c call) bodyText() string {
+	if c.isPage() {
+		return markup.regexp().ReplaceAllString(c.Body, " ")
+	}
+	return c.Body
+}
+
 func (c call) unauthorized() *Finding {
-	said := c.Challenge + " " + c.Body
+	said := c.Challenge + " " + c.bodyText()
 	forbidden := c.Status == http.StatusForbidden
 	sent := strings.Join(c.Credentials, " and ")
 	f := httpAuth.finding(observed, "the server refuses the token in %s (%s)", sent, c.answer()).
@@ -34,15 +46,18 @@ func (c call) unauthorized() *Finding {
 		return nil
 	case c.Status == http.StatusBadRequest && sent != "" && strings.Contains(strings.ToLower(said), "authorization"):
 		f.reworded("the server cannot read the token in "+sent+" ("+c.answer()+")").help("%s", `write it as the server's instructions do, usually "Bearer " and then the token`)
-	case c.Status != http.StatusUnauthorized && (!forbidden || c.Challenge == "" && !aboutTokens.matches(c.Body)):
+	case c.Status != http.StatusUnauthorized && (!forbidden || c.Challenge == "" && (!aboutTokens.matches(said) || aboutForms.matches(said))):
 		return nil
 	case sent != "":
 		c.flawedToken(f)
 	case c.SignIn != nil:
 		return c.needsSignIn()
 	default:
-		f.reworded("the server wants a token ("+c.answer()+"), and the entry's headers hold none").with("oauth", "it publishes no way to sign in").
+		f.reworded("the server wants a token (" + c.answer() + "), and the entry's headers hold none").
 			help("add the header that the server's instructions name, usually Authorization; if a key is part of the URL, check that")
+		if !forbidden {
+			f.with("oauth", "it publishes no way to sign in")
+		}
 	}
 	return c.withAnswer(f)
 }
@@ -85,24 +100,25 @@ func AwaitsSignIn(findings []Finding) bool {
 func (c call) checksHeader() string {
 	switch {
 	case c.Status/100 != 4:
-	case c.Status == http.StatusMisdirectedRequest || aboutHost.matches(c.Body):
+	case c.Status == http.StatusMisdirectedRequest || aboutHost.matches(c.bodyText()):
 		return "Host"
-	case aboutOrigin.matches(c.Body):
+	case aboutOrigin.matches(c.bodyText()):
 		return "Origin"
 	}
 	return ""
 }
 
+func (c call) sends(header string) bool {
+	return slices.ContainsFunc(c.launch.Headers, func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), strings.ToLower(header)+"=") })
+}
+
 // turnedAway is for the answers after which another path or transport would do no better.
 func (c call) turnedAway() *Finding {
 	f := c.withAnswer(httpRejected.finding(observed, "the server limits the rate of requests (%s)", c.answer()))
-	configured := func(header string) bool {
-		return slices.ContainsFunc(c.launch.Headers, func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), strings.ToLower(header)+"=") })
-	}
 	switch header := c.checksHeader(); {
 	case c.Status == http.StatusTooManyRequests:
 		return c.withRetry(f).by(user).help("wait, then try again; if it lasts, check your plan's limits")
-	case header != "" && configured(header):
+	case header != "" && c.sends(header):
 		return f.reworded(fmt.Sprintf("the server does not accept the entry's %s header (%s)", header, c.answer())).by(user).
 			help("remove that header from the entry, or add its value to those that the server allows")
 	case header == "Host":
@@ -143,6 +159,10 @@ func (c call) rejected() *Finding {
 	case c.Status == http.StatusNotFound && c.Endpoint:
 		f.reworded("the address that the server gave for messages is not found (" + c.answer() + ")").
 			help("tell whoever runs it: behind a proxy, that address must include the proxy's path")
+	case c.Status == http.StatusForbidden && len(c.Credentials) > 0 && !c.isPage() && !c.sends("Origin") && !c.sends("Host"):
+		f = c.withAnswer(httpAuth.finding(suspected, "the server refuses the request that has the token in %s (%s)", strings.Join(c.Credentials, " and "), c.answer())).
+			help("check that the token is current, and that its account and your network may use this server")
+		c.flawedToken(f)
 	case c.Status == http.StatusForbidden:
 		f.by(user).help("check that your token, account and network may use this server; a firewall in front of it can do this too")
 	}

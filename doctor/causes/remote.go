@@ -160,6 +160,8 @@ func (c call) unanswered() *Finding {
 	switch {
 	case c.Fault == evidence.Oversized:
 		f = toolsListFailed.finding(observed, "the server's answer is larger than 16 MiB, which is more than clients read").help("show this to the server's author")
+	case c.Fault == evidence.NotMessage:
+		f.reworded(fmt.Sprintf("the server answers %s with something that is not an MCP message", stage)).help("show this to whoever runs the server")
 	case c.Fault != "":
 		f.reworded(fmt.Sprintf("the server ended its response without answering %s", stage)).help("read the server's own log, or tell whoever runs it")
 	case c.trace.End == evidence.EndRefused:
@@ -178,6 +180,8 @@ func (in *inquiry) adviseForURL(findings []Finding) {
 	}
 }
 
+const unknownMethod, headerMismatch, unsupportedVersion = -32601, -32020, -32022
+
 // foundServer reports whether an MCP server, or its demand for a sign-in, answered at a URL.
 func foundServer(trace evidence.Trace) bool {
 	exchange := trace.HTTP
@@ -185,7 +189,6 @@ func foundServer(trace evidence.Trace) bool {
 		return false
 	}
 	// With a bad status, only the errors of a server without a handshake show that the URL is right.
-	const unknownMethod, headerMismatch, unsupportedVersion = -32601, -32020, -32022
 	refusal := trace.Error
 	return trace.Hello != nil || exchange.Status == http.StatusUnauthorized || refusal != nil &&
 		(exchange.Status == 0 || len(refusal.Supported) > 0 || slices.Contains([]int{unknownMethod, headerMismatch, unsupportedVersion}, refusal.Code))

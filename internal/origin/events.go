@@ -4,8 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -23,46 +22,59 @@ type Events struct {
 	Retry  time.Duration
 
 	response *Response
-	lines    *bufio.Scanner
+	stream   *bufio.Reader
 	limit    int
-	data     []byte
-	begun    bool
-	afterCR  bool
-	// searched is how much of an unfinished line is known to hold no line end.
-	searched int
+	// data is that of the event so far, followed by the line being read, so that a large event is held only once.
+	data    []byte
+	begun   bool
+	afterCR bool
 }
 
 // Events reads the body as a stream in which no event is over the limit.
 func (r *Response) Events(limit int) *Events {
-	e := &Events{response: r, lines: bufio.NewScanner(r.answer.Body), limit: limit}
-	e.lines.Buffer(nil, limit+len("\ufeffdata: \r\n"))
-	e.lines.Split(e.split)
 	r.read = []byte{}
-	return e
+	return &Events{response: r, stream: bufio.NewReaderSize(r.answer.Body, 32<<10), limit: limit}
 }
 
-// split ends a line at LF, CRLF or CR. It does not wait to see whether LF follows CR.
-func (e *Events) split(data []byte, _ bool) (advance int, line []byte, err error) {
-	start := 0
-	if e.afterCR && len(data) > 0 && data[0] == '\n' {
-		start = 1
+// line reads to LF, CRLF or CR, into the room behind data. It does not wait to see whether LF follows CR.
+func (e *Events) line() ([]byte, error) {
+	most := e.limit + len("\ufeffdata: ")
+	for start := len(e.data); ; {
+		if _, err := e.stream.Peek(1); err != nil {
+			return nil, err
+		}
+		chunk, _ := e.stream.Peek(e.stream.Buffered())
+		if e.afterCR && chunk[0] == '\n' {
+			chunk = chunk[1:]
+			_, _ = e.stream.Discard(1)
+		}
+		end := bytes.IndexAny(chunk, "\r\n")
+		if e.afterCR = end >= 0 && chunk[end] == '\r'; end >= 0 {
+			chunk = chunk[:end]
+		}
+		if need := len(e.data) + len(chunk); need > most {
+			return nil, ErrTooLarge
+		} else if need > cap(e.data) { // few, large steps leave little garbage
+			e.data = slices.Grow(e.data, min(8*need, most)-len(e.data))
+		}
+		e.data = append(e.data, chunk...)
+		if _, _ = e.stream.Discard(len(chunk)); end >= 0 {
+			_, _ = e.stream.Discard(1)
+			line := e.data[start:]
+			e.data = e.data[:start]
+			return line, nil
+		}
 	}
-	from := max(start, e.searched)
-	end := bytes.IndexAny(data[from:], "\r\n")
-	if end < 0 {
-		e.searched = len(data)
-		return 0, nil, nil
-	}
-	end += from
-	e.afterCR, e.searched = data[end] == '\r', 0
-	return end + 1, data[start:end], nil
 }
 
 // Next skips comments and events without data. It returns io.EOF at the end, where an unfinished event is lost.
 func (e *Events) Next() (Event, error) {
 	name, id := "", e.LastID
-	for e.data = e.data[:0]; e.lines.Scan(); {
-		line := e.lines.Bytes()
+	for e.data = e.data[:0]; ; {
+		line, err := e.line()
+		if err != nil {
+			return Event{}, err
+		}
 		if !e.begun {
 			line, e.begun = bytes.TrimPrefix(line, []byte("\ufeff")), true
 		}
@@ -94,8 +106,4 @@ func (e *Events) Next() (Event, error) {
 		}
 		name, e.data = "", e.data[:0]
 	}
-	if errors.Is(e.lines.Err(), bufio.ErrTooLong) {
-		return Event{}, ErrTooLarge
-	}
-	return Event{}, cmp.Or(e.lines.Err(), io.EOF)
 }

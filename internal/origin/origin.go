@@ -77,6 +77,7 @@ func New(options Options) (*Client, error) {
 		}
 		c.headers.Set(name, value)
 	}
+	c.headers.Del("Accept-Encoding") // net/http unpacks only what it asked for itself
 	if options.Dial == nil {
 		c.options.Dial = (&net.Dialer{}).DialContext
 	}
@@ -185,6 +186,9 @@ func (c *Client) do(ctx context.Context, method string, to *url.URL, header http
 	var answer *http.Response
 	if err == nil {
 		header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), c.options.UserAgent))
+		// A server may close a kept connection just as it is used again. Nothing that the doctor asks does harm
+		// twice, and with this key, which is not sent, net/http asks again on a new one.
+		header["Idempotency-Key"] = header.Values("Idempotency-Key")
 		request.Header, request.Host = header, cmp.Or(header.Get("Host"), request.Host)
 		answer, err = c.http.Do(request) //nolint:bodyclose // Response.Close does
 	}

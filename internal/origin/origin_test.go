@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/iotest"
@@ -158,6 +159,24 @@ func TestOtherFamily(t *testing.T) {
 		if got := dialling(t, address, onlyIPv6).OtherFamily(t.Context()); got != want {
 			t.Errorf("%s: want %q, got %q", address, want, got)
 		}
+	}
+}
+
+func TestAKeptConnectionThatIsClosedIsReplaced(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if _, sent := r.Header["Idempotency-Key"]; sent || requests.Add(1) == 2 {
+			panic(http.ErrAbortHandler)
+		}
+	}))
+	defer server.Close()
+	client := dialling(t, server.URL, nil)
+	for range 2 {
+		response, failure := client.Do(t.Context(), http.MethodPost, client.URL, nil, []byte("{}"))
+		if failure != nil {
+			t.Fatalf("got %+v", failure)
+		}
+		response.Close()
 	}
 }
 

@@ -97,6 +97,9 @@ func gaveUp(in *inquiry) *Finding {
 	}
 	f := clientGaveUp.finding(observed, "the server's last reply was good, but the client left at %s", in.Trace.Stage).
 		help("read the client's own log; the fault is unlikely to be in the server")
+	if in.Trace.Hello == nil {
+		f.reworded("the client left without sending initialize")
+	}
 	if noise != nil {
 		in.withOutput(f).help("read the client's own log; it may have left because of the other text on stdout")
 	}

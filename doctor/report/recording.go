@@ -112,6 +112,8 @@ func (r Recording) verdict(s server) string {
 	switch {
 	case s.Status == causes.Skipped:
 		return "The server is still starting."
+	case s.Status == causes.Failed && s.Findings[0].Code == "client-gave-up" && s.Case.Trace.Hello == nil:
+		return "The client left before it began a session. The server did not fail."
 	case s.Status == causes.Failed && s.Findings[0].Code == "client-gave-up":
 		return "The client gave up after a good reply. The server did not fail."
 	case s.Status == causes.Failed && s.Stage == evidence.StageReady:

@@ -32,6 +32,10 @@ func TestAnalyzeSaysWhoFailed(t *testing.T) {
 	}{
 		{"healthy", func(c *talk) { c.greet("Roo Code").in.Close() }, "ready", "", "The server started and answered."},
 		{"healthy", func(c *talk) { c.ask(initializeLine("Roo Code")); c.in.Close() }, "initialized", "client-gave-up", "The client gave up after a good reply"},
+		{"healthy", func(c *talk) {
+			c.ask(`{"jsonrpc":"2.0","id":0,"method":"server/discover","params":{"_meta":{"io.modelcontextprotocol/clientInfo":{"name":"Roo Code"}}}}`)
+			c.in.Close()
+		}, "initialize", "client-gave-up", "without sending initialize"},
 		{"ignores=initialize", giveUp, "initialize", "no-reply", "The server failed."},
 		{"buffered=always", giveUp, "initialize", "stdout-buffered|no-reply", "The server failed."},
 		{"writes=initialize:$reply", giveUp, "initialize", "reply-without-newline", "The server failed."},
@@ -120,7 +124,7 @@ func TestAnalyzeStartsAndChangesNothing(t *testing.T) {
 	l.write(filepath.Join(l.bin, "node"), runtimeScript("22.1.0"))
 	command := l.command("proxy", "--", "node", l.write("server.js", ""))
 	command.Env = l.env.With("PATH=" + filepath.Dir(old)).Vars
-	l.finish(command)
+	l.talk(command).wait()
 	l.must(os.Remove(old + ".ran"))
 	files := func() (all []string) {
 		l.must(filepath.WalkDir(l.home, func(path string, entry fs.DirEntry, err error) error {

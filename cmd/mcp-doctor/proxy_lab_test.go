@@ -40,6 +40,11 @@ func peer(kind string) {
 				os.Exit(7)
 			}
 		}
+	case "trickles": // goes on for twice as long as a silent server may after the end of its input
+		for range 40 {
+			fmt.Print(".")
+			time.Sleep(100 * time.Millisecond)
+		}
 	case "deaf":
 		fmt.Println("listening")
 		time.Sleep(time.Hour)

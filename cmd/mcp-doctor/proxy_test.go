@@ -21,7 +21,13 @@ func TestProxyPassesBytesUnchanged(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(random)
 	for _, input := range []string{"", "a\r\nb\r\n\xff\xfe\x00\n\n{\"no\":\"newline\"}", string(random), strings.Repeat("x", 20<<20)} {
 		l := newLab(t)
-		if out := l.feed(input, proxied("--quiet", "peer=tee")...); out.stdout != input || out.stderr != input || out.status != 0 {
+		c := l.talk(l.command(proxied("--quiet", "peer=tee")...))
+		c.ask("started") // the end of stdin would begin the proxy's wait for a server that a busy machine has yet to run
+		go func() {
+			_, _ = io.WriteString(c.in, input)
+			c.in.Close()
+		}()
+		if out := c.wait(); out.stdout != input || out.stderr != "started\n"+input || out.status != 0 {
 			t.Errorf("%d bytes became %d and %d, exit %d", len(input), len(out.stdout), len(out.stderr), out.status)
 		}
 	}
@@ -38,7 +44,7 @@ func TestProxyPassesArgumentsVariablesAndStatus(t *testing.T) {
 		want.stderr, _, _ = strings.Cut(want.stderr, "]")
 	}
 	for _, args := range [][]string{proxied("-q", habits...), append([]string{"proxy", "-q", serverPath}, habits...)} {
-		if got := l.run(args...); got.status != 3 || got.stdout != "" || !strings.HasPrefix(got.stderr, want.stderr) {
+		if got := l.talk(l.command(args...)).wait(); got.status != 3 || got.stdout != "" || !strings.HasPrefix(got.stderr, want.stderr) {
 			t.Errorf("got %v\nwant %v", got, want)
 		}
 	}
@@ -60,6 +66,17 @@ func TestProxyWaitsForAReplyThatIsOwed(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.holds(l.feed(initializeLine("script")+"\n", proxied("", "delays=initialize:3s")...).stdout, "serverInfo")
+}
+
+func TestProxyWaitsForAServerThatStillWrites(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	c := l.talk(l.command(proxied("", "peer=trickles")...))
+	_, err := c.out.Peek(1)
+	l.must(err)
+	if out := c.leave(); len(out.stdout) != 40 || out.status != 0 {
+		t.Error(out)
+	}
 }
 
 func TestProxyEndsTheTreeWhenTheClientGoes(t *testing.T) {
@@ -149,7 +166,13 @@ func TestProxyFindsIsErrorBehindALargeResult(t *testing.T) {
 	reply := `{"result":{"content":"` + strings.Repeat("word ", 1<<20) + `the end","isError":true},"id":1,"jsonrpc":"2.0"}`
 	// The server repeats what it is sent, so the client's "reply" comes back as the server's.
 	for flags, whole := range map[string]bool{"": false, "--max-body all": true} {
-		l.feed(callLine(1, "big")+"\n"+reply+"\n", proxied(flags, "peer=cat")...)
+		c := l.talk(l.command(proxied(flags, "peer=cat")...))
+		c.ask(callLine(1, "big"))
+		go func() {
+			_, _ = io.WriteString(c.in, reply+"\n")
+			c.in.Close()
+		}()
+		c.wait()
 		_, log, jsonl := l.newest()
 		if !strings.Contains(log, "SILENT-FAIL big") || strings.Contains(log, "the end") != whole || strings.Contains(jsonl, "the end") != whole || !whole && len(jsonl) > 100<<10 {
 			t.Errorf("%q: %d bytes: %.3000s", flags, len(jsonl), log)
@@ -249,7 +272,8 @@ func TestProxyRefusesBadInput(t *testing.T) {
 	l.expect(2, []string{"proxy"}, "give the server's command")
 	l.write("mcp.json", "{}")
 	l.setenv("MCP_DOCTOR_SLOW_MS=soon")
-	if l.expect(0, proxied("--output mcp.json"), "MCP_DOCTOR_SLOW_MS is ignored", "not an earlier profile"); l.read("mcp.json") != "{}" {
-		t.Error("the file was overwritten")
+	out := l.talk(l.command(proxied("--output mcp.json")...)).greet("test").leave()
+	if l.holds(out.stderr, "MCP_DOCTOR_SLOW_MS is ignored", "not an earlier profile"); out.status != 0 || l.read("mcp.json") != "{}" {
+		t.Errorf("it failed, or the file was overwritten: %v", out)
 	}
 }

@@ -37,7 +37,7 @@ func TestProxyDiesAsItsServerDid(t *testing.T) {
 	l.linuxOnly()
 	for name, want := range map[string]syscall.Signal{"TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL, "SEGV": syscall.SIGSEGV, "PIPE": syscall.SIGPIPE} {
 		command := l.command("proxy", "-q", "--", "sh", "-c", "ulimit -c 0; kill -"+name+" $$")
-		out := l.finish(command)
+		out := l.talk(command).wait()
 		if status := command.ProcessState.Sys().(syscall.WaitStatus); !status.Signaled() || status.Signal() != want || out.stderr != "" {
 			t.Errorf("%s: %v, %v", name, command.ProcessState, out)
 		}
@@ -71,6 +71,8 @@ func TestProxyWaitsForASlowReader(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	c := l.talk(l.command(proxied("", "flood-stdout=150", "exit=0")...))
+	_, err := c.out.Peek(1)
+	l.must(err)
 	c.in.Close()
 	time.Sleep(3 * time.Second) // longer than any wait of the proxy's own at the end
 	if out := c.wait(); len(out.stdout) != 150<<10 || out.status != 0 {

@@ -26,17 +26,19 @@ type replay struct {
 	left, exit *Event
 	// ended means that the proxy or the client signalled the server before its exit.
 	ended bool
-	// owed is whether a request was open at the exit.
-	owed    bool
-	heard   bool
-	dropped int
+	// owed is whether a request was open at the exit, and unanswered whether one was at the end.
+	owed, unanswered bool
+	heard            bool
+	dropped          int
+	// closing means that the tracker raises the flags of a run's end.
+	closing bool
 }
 
 func newReplay(header Header) *replay {
 	r := &replay{Recording: Recording{Header: header}, opening: newOpening()}
 	// The flags are read rather than raised again, unless the proxy had no time to raise them.
 	r.tracker = traffic.NewTracker(header.Settings, func(alert traffic.Alert) {
-		if alert.Flag == traffic.Unanswered {
+		if r.closing {
 			r.quote(alert)
 		}
 	})
@@ -134,9 +136,10 @@ func (r *replay) learn(facts *evidence.Facts) {
 }
 
 func (r *replay) finish(running bool) *Recording {
-	r.owed = r.owed && r.tracker.Owed() > 0 // a last reply can be read after the exit
+	r.unanswered = r.tracker.Owed() > 0
+	r.owed = r.owed && r.unanswered // a last reply can be read after the exit
 	if !r.Finished {
-		if !running {
+		if r.closing = !running; r.closing {
 			r.tracker.Close(r.last)
 		}
 		r.Profile = r.tracker.Profile(r.last)
@@ -166,6 +169,9 @@ func (r *replay) trace(running bool) evidence.Trace {
 	switch {
 	case trace.End == evidence.EndExited:
 		trace.Exit = r.exit.Exit
+	case trace.End == evidence.EndGaveUp && trace.Hello == nil && trace.Offered == "":
+		// A server that was not asked to introduce itself has not failed to.
+		trace.Answered = !r.opening.gaveUp && !r.opening.gap && !r.unanswered && !trace.Stdout.Closed
 	case trace.End == evidence.EndReady && byItself && (r.owed || r.left == nil && r.exit.Exit.Code != 0):
 		trace.End, trace.Exit, trace.Took = evidence.EndExited, r.exit.Exit, evidence.Ms(time.Duration(r.exit.At))
 		trace.Stderr = r.opening.log.Trace().Stderr

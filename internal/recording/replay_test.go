@@ -17,6 +17,8 @@ const (
 	tools       = `"type":"message","from":"server","kind":"result","id":2,"method":"tools/list","tools":3,"cut":true`
 	call        = `"type":"message","from":"client","kind":"request","id":3,"method":"tools/call","tool":"a","cut":true`
 	answer      = `"type":"message","from":"server","kind":"result","id":3,"method":"tools/call","cut":true`
+	probe       = `"type":"message","from":"client","kind":"request","id":0,"method":"server/discover","cut":true`
+	refusal     = `"type":"message","from":"server","kind":"error","id":0,"method":"server/discover","code":-32601,"cut":true`
 	eof         = `"type":"closed","from":"client"`
 	term        = `"type":"signal","from":"client","detail":"SIGTERM"`
 	exit0       = `"type":"exit","exit":{"code":0}`
@@ -50,6 +52,10 @@ func TestEndings(t *testing.T) {
 		{"killed when ready", "ready ready", []string{initialize, hello, initialized, list, tools}},
 		{"the client leaves after a good reply", "gave-up initialized answered", []string{initialize, hello, wait, eof, exit0}},
 		{"the client kills after a good reply", "gave-up initialized answered", []string{initialize, hello}},
+		{"the client asks nothing", "gave-up initialize answered", []string{wait, eof, exit0}},
+		{"the client does not fall back", "gave-up initialize answered", []string{probe, refusal, eof, exit0}},
+		{"no reply to the probe", "gave-up initialize", []string{probe, eof, exit0}},
+		{"no reply to a call that comes first", "gave-up initialize", []string{call, wait, eof, exit0}},
 		{"no reply", "gave-up initialize", []string{initialize, wait, eof, exit1}},
 		{"no reply to an impatient client", "gave-up initialize", []string{initialize, eof, exit0}},
 		{"a reply that is too late", "gave-up initialize", []string{initialize, wait, eof, wait, hello, exit0}},
@@ -82,6 +88,13 @@ func TestEndings(t *testing.T) {
 func TestARunningProxyIsNotJudgedYet(t *testing.T) {
 	r, err := Read(strings.NewReader(script(initialize, wait)), func(Header) bool { return true })
 	if err != nil || r.Trace.End != "" || len(r.Alerts) > 0 {
+		t.Errorf("got %v, %+v", err, r)
+	}
+}
+
+func TestAKilledProxysRefusedProbeIsQuoted(t *testing.T) {
+	r, err := Read(strings.NewReader(script(probe, refusal)), func(Header) bool { return false })
+	if err != nil || len(r.Alerts) != 1 || r.Alerts[0].Subject != "server/discover" {
 		t.Errorf("got %v, %+v", err, r)
 	}
 }

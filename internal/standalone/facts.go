@@ -62,7 +62,7 @@ func (r *run) recordFailure() {
 	default:
 	}
 	r.recordRuntime()
-	within(probeWait, func() {
+	waitAtMost(probeWait, func() {
 		trace := evidence.Trace{Stage: evidence.StageInitialize, End: evidence.EndExited, Stderr: r.complaints.lines()}
 		facts := r.prober(false).Facts(evidence.Server{}, r.Launch, trace, "", probes.Full)
 		facts.Runtimes, facts.Others = nil, nil // they have no versions
@@ -93,7 +93,7 @@ func (t *tail) lines() []string {
 
 // notStarted records a command that could not be started, and says why.
 func (r *run) notStarted(err error) {
-	within(helloWait, func() {
+	waitAtMost(helloWait, func() {
 		if line, _ := bufio.NewReader(io.LimitReader(r.Stdin, 64<<10)).ReadBytes('\n'); len(line) > 0 {
 			r.recorder.Tap(proxy.Stdin, line)
 		}

@@ -16,7 +16,8 @@ import (
 
 const (
 	// eofWait is how long a server gets to end by itself once the client has left, as SDK clients give it.
-	// One that owes a reply to a client that still listens gets owedWait, anew with each bit of traffic, up to owedLimit.
+	// While the client still listens, one that writes or computes gets it anew, up to owedWait.
+	// One that owes a reply gets owedWait, anew with each bit of traffic, up to owedLimit.
 	eofWait   = 2 * time.Second
 	owedWait  = 10 * time.Second
 	owedLimit = time.Minute
@@ -71,9 +72,10 @@ func (m *meteredWriter) busy() bool { return m.ended.Load() < m.begun.Load() }
 
 // parting times the server's end once the client has left.
 type parting struct {
-	// waited leaves out the time in which the client was slow to read. quiet is the part since traffic last moved.
-	waited, quiet time.Duration
-	traffic       int64
+	// waited leaves out the time in which the client was slow to read. quiet is the part since traffic last moved,
+	// and idle the part of that since the server last computed.
+	waited, quiet, idle time.Duration
+	traffic             int64
 }
 
 // supervise passes on signals until the server has ended, and then ends what is left of its tree.
@@ -138,15 +140,20 @@ func (r *run) supervise() (shutdown evidence.Shutdown) {
 
 func (r *run) overdue(p *parting, deaf bool) bool {
 	if !r.out.busy() {
-		p.waited, p.quiet = p.waited+tick, p.quiet+tick
+		p.waited, p.quiet, p.idle = p.waited+tick, p.quiet+tick, p.idle+tick
 	}
 	if traffic := r.in.reads.Load() + r.out.ended.Load(); traffic != p.traffic {
-		p.traffic, p.quiet = traffic, 0
+		p.traffic, p.quiet, p.idle = traffic, 0, 0
 	}
-	if r.recorder.Owed() && !deaf {
+	switch {
+	case deaf:
+		return p.waited >= eofWait
+	case r.recorder.Owed():
 		return p.quiet >= owedWait || p.waited >= owedLimit
+	case r.session.Observe().State == evidence.Busy:
+		p.idle = 0
 	}
-	return p.waited >= eofWait
+	return p.idle >= eofWait || p.waited >= owedWait
 }
 
 // forward gives a signal that ends programs to the whole tree, as a terminal does, since a launcher may not pass it on.
@@ -167,7 +174,7 @@ func (r *run) afterExit(shutdown *evidence.Shutdown, terminatedAt time.Time) {
 	if exit.Code != 0 && terminatedAt.IsZero() && exit.Signal != "SIGINT" && r.err.begun.Load() > 0 {
 		r.recordFailure()
 	}
-	within(probeWait, r.runtimeAsked.Wait)
+	waitAtMost(probeWait, r.runtimeAsked.Wait)
 
 	grace := termWait
 	if members := r.session.Members(); !terminatedAt.IsZero() {
@@ -206,8 +213,8 @@ func (r *run) drain() {
 	}
 }
 
-// within waits for work that may never end.
-func within(limit time.Duration, work func()) {
+// waitAtMost waits for work that may never end.
+func waitAtMost(limit time.Duration, work func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

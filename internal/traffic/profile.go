@@ -94,7 +94,7 @@ func (t *tally) count(from Side, m *scan.Message) {
 	switch {
 	case m.Method == callTool:
 		counts.ToolCall++
-	case m.Method == "initialize" || m.Method == "notifications/initialized" || m.Method == "server/discover" || m.Method == "ping":
+	case m.Method == initialize || m.Method == "notifications/initialized" || m.Method == discover || m.Method == "ping":
 		counts.Lifecycle++
 	case m.Kind == scan.Notification:
 		counts.Notification++

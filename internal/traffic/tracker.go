@@ -22,7 +22,10 @@ const (
 	maxCancelled = 2000
 	// requestTimeout is the error code of the TypeScript SDK.
 	requestTimeout = -32001
-	callTool       = "tools/call"
+
+	callTool   = "tools/call"
+	initialize = "initialize"
+	discover   = "server/discover"
 )
 
 // Settings are what the flags depend on besides the traffic.
@@ -62,6 +65,8 @@ type Tracker struct {
 	heard   bool
 	// fellBack means that the client has gone on from server/discover to initialize.
 	fellBack bool
+	// refusal is the error for server/discover, which is no fault if the client has another way to begin.
+	refusal *Alert
 	tally
 }
 
@@ -117,7 +122,9 @@ func (t *Tracker) Noise(at Span, size int) {
 }
 
 func (t *Tracker) ask(r request) {
-	t.fellBack = t.fellBack || r.method == "initialize"
+	if t.fellBack = t.fellBack || r.method == initialize; r.method == initialize || r.method == discover {
+		t.refusal = nil
+	}
 	if r.method == callTool {
 		t.called(r.tool)
 	}
@@ -199,7 +206,12 @@ func (t *Tracker) reply(at Span, from Side, m *scan.Message) (took Span) {
 				return at - r.at
 			}
 		}
-		if m.Kind == scan.Error {
+		if m.Kind != scan.Error {
+			return 0
+		} else if probe, only := t.onlyProbe(); only && from == Server { // some refuse it without its id
+			t.settle(at, probe)
+			t.refused(at, probe, m)
+		} else {
 			t.raise(Alert{Errored, at, "(no request)", m.ID, describeError(from, m)})
 		}
 		return 0
@@ -208,7 +220,9 @@ func (t *Tracker) reply(at Span, from Side, m *scan.Message) (took Span) {
 	worked := t.worked(at, r)
 	t.settle(at, r)
 	failed := m.Kind == scan.Error || r.method == callTool && m.IsError && !m.InputRequired
-	if m.Kind == scan.Error {
+	if m.Kind == scan.Error && r.method == discover && from == Server {
+		t.refused(at, r, m)
+	} else if m.Kind == scan.Error {
 		t.flag(Errored, at, r, describeError(from, m))
 		if m.Code == requestTimeout {
 			t.profile.Timeouts++
@@ -225,6 +239,21 @@ func (t *Tracker) reply(at Span, from Side, m *scan.Message) (took Span) {
 		}
 	}
 	return at - r.at
+}
+
+// onlyProbe finds a server/discover beside which no request is open.
+func (t *Tracker) onlyProbe() (probe request, only bool) {
+	for _, r := range t.open {
+		return r, len(t.open) == 1 && r.from == Client && r.method == discover
+	}
+	return probe, false
+}
+
+// refused holds the flag back, since this is how a client learns to fall back to initialize or another revision.
+func (t *Tracker) refused(at Span, probe request, m *scan.Message) {
+	if !t.fellBack {
+		t.refusal = &Alert{Errored, at, discover, probe.id, describeError(Server, m)}
+	}
 }
 
 func describeError(from Side, m *scan.Message) string {
@@ -250,11 +279,15 @@ func (t *Tracker) Forget(at Span) {
 	}
 }
 
-// Close flags the requests that are still open.
+// Close flags the requests that are still open, and a refused server/discover that the client did not get past.
 func (t *Tracker) Close(at Span) {
+	if t.refusal != nil {
+		t.raise(*t.refusal)
+		t.refusal = nil
+	}
 	open := slices.SortedFunc(maps.Values(t.open), func(a, b request) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.id, b.id)) })
 	for _, r := range open {
-		if patient(r.method) || t.asking > 0 && mayAsk(r.method) || t.fellBack && r.method == "server/discover" {
+		if patient(r.method) || t.asking > 0 && mayAsk(r.method) || t.fellBack && r.method == discover {
 			continue
 		}
 		t.flag(Unanswered, at, r, fmt.Sprintf("the %s had not answered after %s", r.from.other(), at-r.at))

@@ -58,6 +58,7 @@ func TestFlags(t *testing.T) {
 	more := func(second float64, id string) step {
 		return step{second, Server, scan.Message{Kind: scan.Result, ID: scan.ID(id), InputRequired: true}}
 	}
+	probe := ask(0, Client, "1", "server/discover")
 	for _, c := range []struct {
 		name, want string
 		steps      []step
@@ -85,6 +86,12 @@ func TestFlags(t *testing.T) {
 		{"a wait on a person", "", []step{call(0, "1", "a"), ask(1, Server, "1", "elicitation/create"), result(60, Client, "1"), result(61, Server, "1")}},
 		{"slow besides that wait", "SLOW a", []step{call(0, "1", "a"), ask(3, Server, "1", "sampling/createMessage"), result(60, Client, "1"), result(63, Server, "1")}},
 		{"a person who never answers", "", []step{call(0, "1", "a"), ask(1, Server, "1", "elicitation/create")}},
+		{"a refused probe", "", []step{probe, refusal(0, "1"), ask(0, Client, "2", "initialize"), result(1, Server, "2")}},
+		{"a probe refused without its id", "", []step{probe, refusal(0, ""), ask(0, Client, "2", "initialize"), result(1, Server, "2")}},
+		{"a probe refused late", "", []step{probe, ask(1, Client, "2", "initialize"), refusal(2, "1"), result(2, Server, "2")}},
+		{"a probe for another revision", "", []step{probe, refusal(0, "1"), ask(0, Client, "2", "server/discover"), result(1, Server, "2")}},
+		{"a refused probe and no more", "ERROR server/discover", []step{probe, refusal(0, "1")}},
+		{"both ways refused", "ERROR initialize", []step{probe, refusal(0, "1"), ask(0, Client, "2", "initialize"), refusal(1, "2")}},
 		{"an ignored probe", "", []step{ask(0, Client, "1", "server/discover"), ask(10, Client, "2", "initialize"), result(11, Server, "2")}},
 	} {
 		if got, _ := play(Settings{Slow: DefaultSlow}, c.steps...); got != c.want {

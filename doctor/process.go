@@ -155,7 +155,8 @@ func (p *process) close(ctx context.Context, seen *sighting) {
 			<-p.gone
 		}
 		// An error does not count: a slow server may cancel its open requests when stdin closes.
-		trace.Stdout.Held = !trace.Stdout.UnendedReply && ask(p.talk, (*transcript.Transcript).Succeeded)
+		trace.Stdout.Held = !trace.Stdout.UnendedReply &&
+			(ask(p.talk, (*transcript.Transcript).Succeeded) || ask(p.talk, (*transcript.Transcript).UnendedReply))
 	default:
 		p.ended(ctx, 50*time.Millisecond)
 	}

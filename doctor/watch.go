@@ -31,6 +31,12 @@ const (
 	hastyTimeout = time.Minute
 	// slotWait is the longest that one busy server holds up another's start.
 	slotWait = 5 * time.Second
+
+	// A timer shorter than heartbeat says nothing about a slow start, nor does one that is due after lastTimer:
+	// every HTTP server on Node has one of 30 seconds. timerSlack lets a server act on its timer.
+	heartbeat  = 1500 * time.Millisecond
+	lastTimer  = 27 * time.Second
+	timerSlack = 500 * time.Millisecond
 )
 
 // watcher is what a process link remembers from one look at a silent server to the next.
@@ -40,8 +46,12 @@ type watcher struct {
 	// activeAt is when the server last worked or wrote anything.
 	activeAt  time.Time
 	lastHeard int64
+	// unendedAt is when the reply to the request unendedID was first seen without its newline.
 	unendedAt time.Time
-	shown     string
+	unendedID int
+	// timerAt is when the server's next timer is due, and patientUntil the end of the wait that one has earned.
+	timerAt, patientUntil time.Time
+	shown                 string
 
 	staleLock    string
 	registry     atomic.Pointer[evidence.Registry]
@@ -55,10 +65,14 @@ func (w *watcher) stopAsking() {
 }
 
 func (p *process) observe() {
+	timer := p.activity.Timer
 	p.activity = p.session.Observe()
 	p.busy = p.activity.State == evidence.Busy
+	if next := p.activity.Timer; next != timer && next.Duration() >= heartbeat {
+		p.timerAt = time.Now().Add(next.Duration())
+	}
 	if heard := p.heard.Load(); heard != p.lastHeard || p.activity.State != evidence.Idle {
-		p.lastHeard, p.activeAt = heard, time.Now()
+		p.lastHeard, p.activeAt, p.patientUntil = heard, time.Now(), time.Time{}
 	}
 	if p.activity.State != evidence.Idle && p.launcherOnly() {
 		p.activity.State = evidence.Installing
@@ -95,14 +109,13 @@ func (p *process) watch(ctx context.Context, stall time.Duration) evidence.Endin
 		return "" // it has ended, and its last output is being read
 	}
 	if ask(p.talk, (*transcript.Transcript).UnendedReply) {
-		if p.unendedAt.IsZero() {
-			p.unendedAt = time.Now()
+		if p.unendedID != p.talk.lastID {
+			p.unendedID, p.unendedAt = p.talk.lastID, time.Now()
 		} else if time.Since(p.unendedAt) > newlineWait {
 			return evidence.EndExplained
 		}
 		return ""
 	}
-	p.unendedAt = time.Time{}
 	if closed := time.Duration(p.closedAt.Load()); closed != 0 && running > closed+newlineWait || running > launcherWait && p.launcherStuck(ctx) {
 		return evidence.EndExplained
 	}
@@ -110,7 +123,7 @@ func (p *process) watch(ctx context.Context, stall time.Duration) evidence.Endin
 		sofar := *p.talk.subject
 		sofar.Trace = ask(p.talk, (*transcript.Transcript).Trace)
 		sofar.Trace.Activity = &p.activity
-		if sign, explained := causes.Silence(&sofar); explained && p.talk.deadline.Sub(p.talk.start) <= hastyTimeout {
+		if sign, idle := causes.Silence(&sofar); sign && p.hasIdled(idle) && p.talk.deadline.Sub(p.talk.start) <= hastyTimeout {
 			return evidence.EndExplained
 		} else if sign {
 			return ""
@@ -120,6 +133,19 @@ func (p *process) watch(ctx context.Context, stall time.Duration) evidence.Endin
 		return evidence.EndStalled
 	}
 	return ""
+}
+
+// hasIdled also waits for the timer that is pending at the end of that time, since a slow start may hang on it.
+func (w *watcher) hasIdled(enough time.Duration) bool {
+	if w.activity.IdleFor.Duration() < enough {
+		return false
+	}
+	if w.patientUntil.IsZero() {
+		if w.patientUntil = time.Now(); enough > 0 && w.timerAt.Sub(w.activeAt) < lastTimer {
+			w.patientUntil = w.timerAt.Add(timerSlack)
+		}
+	}
+	return !time.Now().Before(w.patientUntil)
 }
 
 // launcherStuck reports whether npx waits for something that will not come.

@@ -1,24 +1,50 @@
 package platform
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
-	"os"
 	"runtime"
 )
 
 // BinaryTarget names the system and processor that a program was built for, as GOOS and GOARCH do.
 // Either is empty when it is not known. Of a universal binary's processors it gives ours, or else the first.
 func BinaryTarget(path string) (system, arch string) {
-	if Head(path) == nil { // opening a named pipe would block
-		return "", ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
+	file, ok := openRegular(path)
+	if !ok {
 		return "", ""
 	}
 	defer file.Close()
 	return binaryTarget(file, runtime.GOARCH)
+}
+
+// Loader gives the program that the system needs in order to start a 64-bit, little-endian ELF binary, or "".
+// debug/elf would add its decompressors to every release.
+func Loader(path string) string {
+	file, ok := openRegular(path)
+	if !ok {
+		return ""
+	}
+	defer file.Close()
+	const interp, maxPath = 3, 4096
+	var header [64]byte
+	if _, err := file.ReadAt(header[:], 0); err != nil || string(header[:6]) != "\x7fELF\x02\x01" {
+		return ""
+	}
+	little := binary.LittleEndian
+	table, size, count := int64(little.Uint64(header[32:])), int64(little.Uint16(header[54:])), int64(little.Uint16(header[56:]))
+	for i := range count {
+		var segment [40]byte
+		if _, err := file.ReadAt(segment[:], table+i*size); err != nil {
+			break
+		} else if little.Uint32(segment[:]) == interp {
+			name := make([]byte, min(little.Uint64(segment[32:]), maxPath))
+			_, _ = file.ReadAt(name, int64(little.Uint64(segment[8:])))
+			name, _, _ = bytes.Cut(name, []byte{0})
+			return string(name)
+		}
+	}
+	return ""
 }
 
 func binaryTarget(file io.ReaderAt, ours string) (system, arch string) {

@@ -65,13 +65,19 @@ func followLinks(path string) (string, error) {
 	return "", &fs.PathError{Op: "write", Path: path, Err: syscall.ELOOP}
 }
 
-// Head reads the start of a regular file, enough to hold a #! line.
-func Head(path string) []byte {
+// openRegular looks first, because opening a named pipe would block.
+func openRegular(path string) (file *os.File, ok bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
+		return nil, false
 	}
 	file, err := os.Open(path)
-	if err != nil {
+	return file, err == nil
+}
+
+// Head reads the start of a regular file, enough to hold a #! line.
+func Head(path string) []byte {
+	file, ok := openRegular(path)
+	if !ok {
 		return nil
 	}
 	defer file.Close()

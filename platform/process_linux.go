@@ -155,6 +155,10 @@ func inspect(members []entry, activity *evidence.Activity) {
 				activity.Sleeping = true
 			case len(threads) == 1 && bytes.Contains(wait, []byte("pipe")) && readsStdin(task):
 				activity.AwaitsInput = true
+			case bytes.Contains(wait, []byte("epoll")) || bytes.Contains(wait, []byte("ep_poll")):
+				if timer := epollTimeout(task); timer > 0 && (activity.Timer == 0 || timer < activity.Timer) {
+					activity.Timer = timer
+				}
 			case bytes.Contains(wait, []byte("schedule_timeout")):
 				waitsElsewhere = true
 			}
@@ -172,9 +176,26 @@ func inspect(members []entry, activity *evidence.Activity) {
 	activity.AwaitsInput = activity.AwaitsInput && !activity.Sleeping && !waitsElsewhere
 }
 
-// readsStdin checks the first argument of the call that a thread is blocked in, where we may see it.
-func readsStdin(task string) bool {
+// blockedCall gives the number and arguments of the call that a thread is blocked in, where we may see them.
+func blockedCall(task string) ([]string, error) {
 	call, err := os.ReadFile(task + "/syscall")
-	fields := strings.Fields(string(call))
-	return err != nil || len(fields) > 1 && fields[1] == "0x0"
+	return strings.Fields(string(call)), err
+}
+
+func readsStdin(task string) bool {
+	call, err := blockedCall(task)
+	return err != nil || len(call) > 1 && call[1] == "0x0"
+}
+
+// epollTimeout is 0 for a wait without end, and for epoll_pwait2, whose argument is a pointer.
+func epollTimeout(task string) evidence.Millis {
+	call, _ := blockedCall(task)
+	if len(call) < 5 {
+		return 0
+	}
+	millis, err := strconv.ParseInt(call[4], 0, 32)
+	if err != nil {
+		return 0
+	}
+	return evidence.Millis(millis)
 }

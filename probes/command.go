@@ -16,8 +16,11 @@ import (
 	"mcp-doctor/platform"
 )
 
-// maxInterpreters is the depth to which Linux follows #! lines.
-const maxInterpreters = 4
+const (
+	// maxInterpreters is the depth to which Linux follows #! lines.
+	maxInterpreters = 4
+	byteOrderMark   = "\ufeff"
+)
 
 // resolve looks a command up as a child with these variables would, and follows its #! lines.
 func (p *Prober) resolve(command string, env []string, dir string) *evidence.Resolution {
@@ -56,6 +59,9 @@ func (p *Prober) followShebang(found *evidence.Resolution, env []string, dir str
 		}
 		found.Interpreters = append(found.Interpreters, evidence.Interpreter{Name: name, Path: path})
 		switch {
+		case runtime.GOOS != "windows" && bytes.HasPrefix(platform.Head(found.Path), []byte(byteOrderMark)):
+			found.Fault = evidence.HiddenShebang
+			return
 		case crlf && runtime.GOOS != "windows":
 			found.Fault = evidence.CRLF
 			return
@@ -72,18 +78,34 @@ func (p *Prober) followShebang(found *evidence.Resolution, env []string, dir str
 func checkFormat(found *evidence.Resolution) {
 	found.Quarantined = platform.Quarantined(found.Path)
 	system, arch := platform.BinaryTarget(found.Path)
-	switch {
+	switch loader := platform.Loader(found.Path); {
 	case system != "" && (system != runtime.GOOS || !strings.Contains(arch, runtime.GOARCH)):
 		found.Fault, found.BuiltFor = evidence.WrongFormat, system+"/"+arch
+	case loader != "" && !exists(loader):
+		found.Fault, found.Interpreters = evidence.NoInterpreter, []evidence.Interpreter{{Name: loader}}
 	case runtime.GOOS != "windows" && platform.Head(found.Path) != nil && platform.IsText(found.Path):
 		found.Fault = evidence.NoShebang
 	}
 }
 
+// crlfShellScript gives the script that a shell is to run, if it has Windows line ends.
+func crlfShellScript(s subject, program *evidence.Resolution) string {
+	script := program.Path
+	if launchers.IsShell(program.Name) && s.Script() != "" {
+		script = s.path(s.Script())
+	} else if len(program.Interpreters) == 0 || !launchers.IsShell(program.Interpreters[0].Name) {
+		return ""
+	}
+	if !bytes.Contains(platform.Head(script), []byte("\r\n")) {
+		return ""
+	}
+	return script
+}
+
 // shebang gives the program that a script's #! line runs, looking through env.
 func shebang(path string) (name string, crlf bool) {
 	line, _, _ := bytes.Cut(platform.Head(path), []byte("\n"))
-	text, ok := strings.CutPrefix(string(line), "#!")
+	text, ok := strings.CutPrefix(strings.TrimPrefix(string(line), byteOrderMark), "#!")
 	words := strings.Fields(text)
 	if !ok || len(words) == 0 {
 		return "", false

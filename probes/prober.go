@@ -141,6 +141,10 @@ func (p *Prober) Facts(server evidence.Server, launch evidence.Launch, trace evi
 		facts.Needs = requirement(s, program, facts.Cache, trace.Stderr)
 		facts.Withheld, facts.TerminalPath = p.withheld(launch)
 		facts.Port = port(s, trace.Stderr)
+		if facts.Port == nil && trace.End == evidence.EndExited {
+			facts.Port = port(s, trace.Stdout.Noise)
+		}
+		facts.CRLFScript = crlfShellScript(s, program)
 		if trace.End == evidence.EndExited {
 			facts.Others = p.otherRuntimes(s, facts.Stdio.Runtime)
 		}

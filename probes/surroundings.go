@@ -159,7 +159,7 @@ func port(s subject, stderr []string) *evidence.Port {
 		at--
 	}
 	if at < 0 {
-		return nil
+		return ownCopysPort(s, stderr)
 	}
 	found := &evidence.Port{Error: stderr[at]}
 	text := stderr[at] + "\n" + strings.Join(stderr[max(at-30, 0):min(at+10, len(stderr))], "\n")
@@ -190,6 +190,21 @@ func port(s subject, stderr []string) *evidence.Port {
 		}
 	}
 	return found
+}
+
+// ownCopysPort needs no known wording: the server's last line has the number of a port that another copy of it holds.
+func ownCopysPort(s subject, lines []string) *evidence.Port {
+	if len(lines) == 0 {
+		return nil
+	}
+	last := lines[len(lines)-1]
+	for _, match := range namedPort().FindAllStringSubmatch(last, 4) {
+		number, _ := strconv.Atoi(match[1])
+		if holder := platform.PortHolder(number); holder != nil && s.runs(*holder) && !movesOn().MatchString(last) {
+			return &evidence.Port{Number: number, Error: last, Holder: holder, SameServer: true}
+		}
+	}
+	return nil
 }
 
 // runs reports whether a process is a copy of this server, by its script, package or program.

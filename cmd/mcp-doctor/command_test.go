@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -109,6 +110,23 @@ func TestCommandFaults(t *testing.T) {
 			return script("#!/usr/bin/env atlas-vm\r\n")(l)
 		}},
 		{name: "CRLF below the first line", build: script("#!/bin/sh\nexec " + serverPath + " x\r\n"), want: "ok ready"},
+		{name: "CRLF in a script given to sh", build: interpreted("sh", "start.sh", "cd /\r\nexec "+serverPath+"\r\n"), want: "failed initialize script-crlf"},
+		{name: "harmless CRLF, and a crash", build: script("#!/bin/sh\nexec " + serverPath + " stderr=kaputt exit=1 x\r\n"), want: "failed initialize crashed"},
+		{name: "byte order mark before #!", fixed: true, want: "failed initialize command-not-executable", mentions: []string{"byte order mark"}, build: func(l *lab) entry {
+			l.need("python3")
+			server := script("\ufeff" + pythonServer("", true))(l)
+			l.must(os.Chmod(server.Command, 0o755))
+			return server
+		}},
+		{name: "binary for another libc", want: "failed spawn interpreter-missing", mentions: []string{"another kind of Linux"}, build: func(l *lab) entry {
+			l.linuxOnly()
+			program := l.write("atlas", strings.Replace(l.read("/bin/sh"), "/ld-linux", "/ld-other", 1))
+			l.must(os.Chmod(program, 0o755))
+			return commandEntry(program)
+		}},
+		{name: "start script without its launcher", build: script("#!/bin/sh\nexec deno run atlas.ts\n"), want: "failed initialize command-not-found", mentions: []string{"install Deno"}},
+		{name: "server without its helper", build: node(`require("child_process").execFileSync("gdal");`), want: "failed initialize command-not-found", mentions: []string{"gdal"}},
+		{name: "missing helper, then a crash", build: node(`console.error("sh: 1: gdal: not found"); throw new Error("no maps");`), want: "failed initialize crashed"},
 		{name: "folder gone", want: "failed spawn cwd-missing", build: func(l *lab) entry { return entry{Command: serverPath, Cwd: l.path("gone")} }},
 		{name: "folder gone, but ignored", client: desktop, want: "ok ready", build: func(l *lab) entry { return entry{Command: serverPath, Cwd: l.path("gone")} }},
 	})
@@ -227,6 +245,12 @@ func TestStartUpFaults(t *testing.T) {
 			}},
 		{name: "variable set nowhere", build: python(pythonServer(`os.environ["ATLAS_KEY"]`, true)), want: "failed initialize env-missing",
 			certainty: "suspected", mentions: []string{"ATLAS_KEY"}},
+		{name: "variable of one word", build: python(pythonServer(`os.environ["TOKEN"]`, true)), want: "failed initialize env-missing", mentions: []string{"TOKEN"}},
+		{name: "key that is no variable", build: python(pythonServer(`{}["TOKEN"]`, true)), want: "failed initialize crashed"},
+		{name: "required setting", want: "failed initialize env-missing", mentions: []string{"MAP_AREA"},
+			build: is(fake("stderr=ValidationError: 1 validation error for AtlasSettings", "stderr=map_area", "stderr=  Field required [type=missing]", "exit=1"))},
+		{name: "required field that is no setting", want: "failed initialize crashed",
+			build: is(fake("stderr=ValidationError: 1 validation error for Tool", "stderr=input_schema", "stderr=  Field required [type=missing]", "exit=1"))},
 		{name: "error about a variable that is set", want: "failed initialize crashed",
 			build: is(entry{Command: serverPath, Args: []string{"stderr=ATLAS_LEVEL must be a number", "exit=1"}, Env: map[string]string{"ATLAS_LEVEL": "high"}})},
 		{name: "placeholder, fails", want: "failed initialize env-missing", mentions: []string{"ATLAS_KEY", "example"},
@@ -241,6 +265,20 @@ func TestStartUpFaults(t *testing.T) {
 			l.linuxOnly()
 			return python(pythonServer("import socket\nN = "+l.holdPort()+"\nsocket.socket().bind(('127.0.0.1', N))", true))(l)
 		}},
+		{name: "port taken, said on stdout", want: "failed initialize port-in-use", build: func(l *lab) entry {
+			return node(`require("net").createServer().on("error", e => { console.log(e.message); process.exit(1); }).listen(` + l.holdPort() + `, "127.0.0.1"); return;`)(l)
+		}},
+		{name: "crash that names another program's port", want: "failed initialize crashed",
+			build: func(l *lab) entry {
+				return fake("stderr=the database on port "+l.holdPort()+" refuses our password", "exit=1")
+			}},
+		{name: "HTTP mode, set by a variable", fixed: true, want: "failed initialize not-stdio-server", certainty: "confirmed", build: func(l *lab) entry {
+			server := node(`if (process.env.MODE === "sse") return require("net").createServer().listen(0, "127.0.0.1");`)(l)
+			server.Env = map[string]string{"MODE": "sse"}
+			return server
+		}},
+		{name: "HTTP mode, reading stdin", want: "failed initialize not-stdio-server", mentions: []string{"such as http://localhost:", "/sse"}, build: node(`process.stdin.resume();
+			return require("net").createServer().listen(0, "127.0.0.1", function () { console.error("at http://0.0.0.0:" + this.address().port + "/sse"); });`)},
 		{name: "HTTP mode", build: is(fake("listen=0", "sleep=1h")), want: "failed initialize not-stdio-server", certainty: "suspected"},
 		{name: "HTTP mode without its flag", fixed: true, want: "failed initialize not-stdio-server", certainty: "confirmed",
 			build: node(`if (!process.argv.includes("--stdio")) return require("net").createServer().listen(0, "127.0.0.1");`)},

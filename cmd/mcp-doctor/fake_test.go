@@ -117,10 +117,11 @@ func (f *fakeProcess) atStart(name, value string) {
 			fmt.Fprintln(file, os.Getpid())
 			file.Close()
 		}
-	case "listen":
+	case "listen": // value is PORT, or PORT:what to say if it is taken
+		port, complaint, _ := strings.Cut(value, ":")
 		var err error
-		if f.listener, err = net.Listen("tcp", "127.0.0.1:"+value); err != nil {
-			die(1, err)
+		if f.listener, err = net.Listen("tcp", "127.0.0.1:"+port); err != nil {
+			die(1, cmp.Or(complaint, err.Error()))
 		}
 	case "child": // value is the child's habits, separated by commas; it holds our pipes
 		child := exec.Command(os.Args[0], strings.Split(value, ",")...)

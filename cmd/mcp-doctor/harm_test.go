@@ -87,7 +87,8 @@ func TestTheUsersOwnCopyIsNamedAndLeftRunning(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.linuxOnly()
-	server := fake("listen="+freePort(l), "pidfile="+l.path("pids"), "lingers")
+	port := freePort(l)
+	server := fake("listen="+port+":Port "+port+" ist belegt", "pidfile="+l.path("pids"), "lingers")
 	own := exec.Command(server.Command, server.Args...)
 	own.Env = l.env.Vars
 	l.must(own.Start())

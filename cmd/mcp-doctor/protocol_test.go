@@ -32,6 +32,10 @@ func TestHealthyServers(t *testing.T) {
 		{name: "slow to list", build: is(fake("delays=tools/list:1500ms")), want: "ok ready"},
 		{name: "listens and speaks stdio", build: is(fake("listen=0", "sleep=3s")), want: "ok ready"},
 		{name: "sign-in link and slow", build: is(fake("stderr=For more, open https://example.com/authorize?client_id=7", "sleep=3s")), want: "ok ready"},
+		{name: "dashboard and a long timer", build: nodeOnTimer(`require("http").createServer().listen(0, "127.0.0.1").unref()`), want: "ok ready"},
+		{name: "sign-in link and a long timer", build: nodeOnTimer(`console.error("For more, sign in at https://example.com/login")`), want: "ok ready"},
+		{name: "each newline comes late", want: "ok ready",
+			build: node(`console.log = line => { process.stdout.write(line); setTimeout(() => process.stdout.write("\n"), 1200); };`)},
 		{name: "pages", build: is(fake("pages=tools/list:4")), want: "ok ready"},
 		{name: "oldest revision", build: is(fake(speaks("2024-11-05"))), want: "ok ready"},
 		{name: "revision with batches", build: is(fake(speaks("2025-03-26"), `writes=tools/list:[$reply]`+"\n")), want: "ok ready"},
@@ -71,6 +75,16 @@ func TestStreamFaults(t *testing.T) {
 			l.setenv("PYTHONIOENCODING=latin-1")
 			return python(pythonServer("", true))(l)
 		}},
+		{name: "python with neither flush nor newline", want: "failed initialize stdout-buffered reply-without-newline",
+			build: python(strings.Replace(pythonServer("", false), "flush=False", `end=""`, 1))},
+		{name: "python that prints its reply as a dict", want: "failed initialize initialize-invalid", mentions: []string{"'jsonrpc'"},
+			build: python(pythonServer("json.dumps = lambda reply, **_: reply", true))},
+		{name: "python that also prints it as a dict", want: "warning ready stdout-noise",
+			build: python(pythonServer("dumps = json.dumps\njson.dumps = lambda reply, **_: (print(reply, flush=True), time.sleep(1), dumps(reply))[2]", true))},
+		{name: "perl without flush", fixed: true, want: "failed initialize stdout-buffered", certainty: "confirmed", build: interpreted("perl", "atlas.pl",
+			`while (<STDIN>) { print qq({"jsonrpc":"2.0","id":$1,"result":`+helloAndTools+`}\n) if /"id":(\d+)/ }`)},
+		{name: "ruby without flush", fixed: true, want: "failed initialize stdout-buffered", certainty: "confirmed", build: interpreted("ruby", "atlas.rb",
+			`ARGF.each_line { |line| puts %({"jsonrpc":"2.0","id":#{$1},"result":`+helloAndTools+`}) if line =~ /"id":(\d+)/ } if __FILE__ == $0`)},
 		{name: "piped through grep", fixed: true, want: "failed initialize stdout-buffered", build: func(l *lab) entry {
 			l.linuxOnly()
 			return commandEntry("sh", "-c", serverPath+" | grep jsonrpc")
@@ -78,11 +92,26 @@ func TestStreamFaults(t *testing.T) {
 	})
 }
 
-func python(script string, options ...string) func(*lab) entry {
+// helloAndTools is a result that serves for both requests.
+const helloAndTools = `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"},"tools":[{"name":"a","inputSchema":{"type":"object"}}]}`
+
+func interpreted(command, file, script string, options ...string) func(*lab) entry {
 	return func(l *lab) entry {
 		l.unixOnly()
-		l.need("python3")
-		return entry{Command: "python3", Args: append(options, l.write("atlas.py", script))}
+		l.need(command)
+		return entry{Command: command, Args: append(options, l.write(file, script))}
+	}
+}
+
+func python(script string, options ...string) func(*lab) entry {
+	return interpreted("python3", "atlas.py", script, options...)
+}
+
+// nodeOnTimer runs this code, and turns to stdin only after a timer that outlasts the doctor's wait for a mere sign.
+func nodeOnTimer(first string) func(*lab) entry {
+	return func(l *lab) entry {
+		l.linuxOnly()
+		return node(first + `; if (!global.woken) return setTimeout(() => { global.woken = true; delete require.cache[__filename]; require(__filename); }, 13000);`)(l)
 	}
 }
 

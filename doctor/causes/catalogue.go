@@ -65,13 +65,13 @@ func failures() []detector {
 		invalidEntry, flaky, unresolvedVariable, remoteFailure,
 		missingFolder, shimNotRun, insideWSL, wholeLine, offClientPath, notInstalled, notExecutable, carriageReturn, missingInterpreter,
 		framesWritten, unreadableEncoding, fusedNoise, missingNewline, heldReply,
-		killedByProbe, refusedVersion, invalidHello, endlessPages,
+		killedByProbe, refusedVersion, invalidHello, helloNotJSON, endlessPages,
 		dockerTerminal, dockerDown, dockerWithoutStdin,
 		joinedArguments, borrowedOption, staleLock, deadRegistry, unwritableCache, interferingProject, damagedCache, driftedDependency, unknownPackage,
 		bridgedServer, takenPort, listensInstead, printsUsage, awaitsSignIn, nothingToRun, framesExpected,
 		relativePath, missingScript, unsuitableRuntime, encodingCrash,
-		terminalVariable, terminalPath, otherFolder, otherRuntime, leftPlaceholder, namedVariable, missingArgument,
-		oldRuntime, brokenPackage, missingModule,
+		terminalVariable, terminalPath, otherFolder, otherRuntime, leftPlaceholder, namedVariable, requiredSetting, missingArgument,
+		oldRuntime, brokenPackage, missingModule, missingProgram, withoutSystemRoot,
 		secondTry, leftUnexpanded, otherVersion, refusedHello, failedList, gaveUp, stillInstalling, silentExit, crash, silence,
 	}
 }

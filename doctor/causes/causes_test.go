@@ -90,6 +90,10 @@ func TestCasesFromOtherSystems(t *testing.T) {
 		"nvm inside WSL":       {died("wsl|-d|U|--|npx|p", `C:\wsl.exe`, 127), "wsl:-ic", "command-not-on-client-path", `wsl|-d|U|-e|bash|-ic|exec "$@"|bash|npx|p`},
 		"variables stay outside WSL": {with(died("wsl|s", `C:\wsl.exe`, 1), func(c *evidence.Case) { c.Server.Env = []string{"AREA=n"} }),
 			"set:WSLENV", "env-missing", ""},
+		"no SystemRoot": {died("python|s.py", `C:\Py\python.exe`, 1, "OSError: [WinError 10106] Der angeforderte Dienstanbieter"), "set:SystemRoot", "env-missing", ""},
+		"broken Winsock": {with(died("python|s.py", `C:\Py\python.exe`, 1, "OSError: [WinError 10106]"), func(c *evidence.Case) {
+			c.Launch.Env = []string{`SYSTEMROOT=C:\Windows`}
+		}), "", "crashed", ""},
 		"quarantined": {with(died("/a/s", "/a/s", 137), func(c *evidence.Case) {
 			c.OS, c.Trace.Exit.Signal, c.Facts.Command.Quarantined = "darwin", "SIGKILL", true
 		}), "", "command-not-executable", ""},

@@ -194,7 +194,7 @@ func Progressed(before, after *evidence.Case, trial Trial) bool {
 		return Summarise(after, trial.Against).Symptom != Summarise(before, trial.Against).Symptom
 	case changed.couldNotInstall():
 		return false
-	case before.Trace.End == evidence.EndExited && changed.answeredSomehow():
+	case changed.answeredSomehow() && (before.Trace.End == evidence.EndExited || before.Trace.Stdout.Held && !after.Trace.Stdout.Held):
 		return true
 	}
 	return !trial.Guess && !after.Trace.Silent() && old.symptom() != changed.symptom()

@@ -12,7 +12,7 @@ import (
 
 var (
 	commandNotFound = Cause{"command-not-found",
-		"The program that the entry names is not installed, or not at that path.",
+		"The program that the entry names, or one that the server runs in turn, is not installed or not at that path.",
 		"It is looked up on the client's PATH, then on your terminal's, then in the folders of version managers and installers.",
 		"Install it as the finding says, or correct the command.", user}
 	commandNotOnClientPath = Cause{"command-not-on-client-path",
@@ -28,12 +28,12 @@ var (
 		"From the file's permissions and first bytes.",
 		"--fix runs a script through its interpreter. Otherwise use the command that the finding gives, or get the right build.", user}
 	interpreterMissing = Cause{"interpreter-missing",
-		"The command is a script, and the program that its #! line names cannot be found. A full path to npx still needs node on PATH.",
+		"The command is a script, and the program that its #! line names cannot be found. A full path to npx still needs node on PATH. A Linux binary can lack its loader in the same way.",
 		"The #! lines are followed with the client's PATH.",
 		"--fix puts an installed interpreter on the server's PATH. A virtual environment that has moved must be made anew.", user}
 	scriptCRLF = Cause{"script-crlf",
-		"The script has Windows line ends, so the system looks for an interpreter whose name ends in a carriage return.",
-		"From the bytes of the #! line.",
+		"The script has Windows line ends, so a carriage return sticks to its interpreter's name, or to each command of a shell script.",
+		"From the bytes of the script, and for a shell script from its error too.",
 		"Save the script with LF line ends. For Node and Python, --fix can run it through the interpreter instead.", user}
 	cwdMissing = Cause{"cwd-missing",
 		"The folder that the server should start in does not exist. Clients report this as if the command were missing.",
@@ -162,9 +162,10 @@ func notInstalled(in *inquiry) *Finding {
 		with("PATH", in.env.Get("PATH")).help("%s", in.installHelp(command.Name))
 }
 
-// installHelp says how to get a program on the case's system.
-func (in *inquiry) installHelp(command string) string {
-	type routes struct{ what, linux, darwin, windows string }
+// routes are the ways to install a program.
+type routes struct{ what, linux, darwin, windows string }
+
+func installRoutes(command string) (routes, bool) {
 	node := routes{"Node.js", "from https://nodejs.org/en/download", "with: brew install node", "with: winget install OpenJS.NodeJS.LTS"}
 	uv := routes{"uv", "with: curl -LsSf https://astral.sh/uv/install.sh | sh", "with: brew install uv", "with: winget install astral-sh.uv"}
 	bun := routes{"Bun", "with: curl -fsSL https://bun.sh/install | bash", "with: brew install oven-sh/bun/bun", "with: winget install Oven-sh.Bun"}
@@ -175,7 +176,12 @@ func (in *inquiry) installHelp(command string) string {
 		"deno":   {"Deno", "with: curl -fsSL https://deno.land/install.sh | sh", "with: brew install deno", "with: winget install DenoLand.Deno"},
 		"docker": {"Docker", "from https://docs.docker.com/engine/install/", "from https://docs.docker.com/desktop/", "with: winget install Docker.DockerDesktop"},
 	}[launchers.Program(command)]
-	switch {
+	return route, known
+}
+
+// installHelp says how to get a program on the case's system.
+func (in *inquiry) installHelp(command string) string {
+	switch route, known := installRoutes(command); {
 	case !known:
 		return "install it as the server's instructions say, or write its full path as the command"
 	case in.rules.InstallHint != "":
@@ -184,8 +190,9 @@ func (in *inquiry) installHelp(command string) string {
 		return "install " + route.what + " " + route.windows
 	case in.OS == "darwin":
 		return "install " + route.what + " " + route.darwin
+	default:
+		return "install " + route.what + " " + route.linux
 	}
-	return "install " + route.what + " " + route.linux
 }
 
 func notExecutable(in *inquiry) *Finding {
@@ -193,7 +200,7 @@ func notExecutable(in *inquiry) *Finding {
 		return commandNotExecutable.finding(suspected, "macOS stopped %s, which is quarantined as a download", command.Path).
 			help("if you trust it, allow it in System Settings under Privacy & Security, or run: %s", in.quote("xattr", "-d", "com.apple.quarantine", command.Path))
 	}
-	command := in.unrunnable(evidence.NotExecutable, evidence.IsFolder, evidence.NoShebang, evidence.WrongFormat)
+	command := in.unrunnable(evidence.NotExecutable, evidence.IsFolder, evidence.NoShebang, evidence.HiddenShebang, evidence.WrongFormat)
 	if command == nil {
 		return nil
 	}
@@ -213,6 +220,12 @@ func notExecutable(in *inquiry) *Finding {
 		}
 		f = in.withStderr(commandNotExecutable.finding(observed, "%s has no #! line, so the shell tried to run it", command.Path)).
 			help("make %s the command and the script its first argument", interpreterFor(command))
+	case evidence.HiddenShebang:
+		if launchers.IsShell(interpreterFor(command)) { // it gets a shell all the same
+			return nil
+		}
+		f = commandNotExecutable.finding(observed, "%s starts with a byte order mark, which hides its #! line", command.Path).
+			help("save it as UTF-8 without a byte order mark")
 	default:
 		f = commandNotExecutable.finding(observed, "%s lacks the permission to be run", command.Path).help("run: %s", in.quote("chmod", "+x", command.Path))
 	}
@@ -234,17 +247,41 @@ func (in *inquiry) throughInterpreter(f *Finding, command *evidence.Resolution) 
 	}
 }
 
+// strayReturn is a carriage return within a line of an error, as it is or as shells and runtimes spell it.
+const strayReturn pattern = `\r|\\r\b|\^M`
+
 func carriageReturn(in *inquiry) *Finding {
-	command := in.unrunnable(evidence.CRLF)
-	if command == nil {
+	finding := func(script, harm string) *Finding {
+		return scriptCRLF.finding(observed, "%s has Windows line ends, which %s", script, harm).
+			help("convert it with: %s", in.quote("perl", "-pi", "-e", `s/\r$//`, script))
+	}
+	if command := in.unrunnable(evidence.CRLF); command != nil {
+		f := finding(command.Path, "spoil its #! line")
+		if !launchers.IsShell(interpreterFor(command)) { // a shell would trip over the other lines
+			in.throughInterpreter(f, command)
+		}
+		return f
+	}
+	if line, _ := strayReturn.find(in.Trace.Stderr); line != "" && in.Facts.CRLFScript != "" && in.diedAtStart() {
+		return finding(in.Facts.CRLFScript, "the shell takes for part of its commands").with("stderr", line)
+	}
+	return nil
+}
+
+// lacksProgram is how shells, Node and Go say that they could not find a program to start.
+const lacksProgram pattern = `command not found: (\S+)$|: ([^\s:]+): (?:command )?not found$|\bspawn(?:Sync)? (\S+) ENOENT|exec: "([^"]+)": executable file not found`
+
+// missingProgram is for what a server or its start script runs in turn.
+func missingProgram(in *inquiry) *Finding {
+	line, name := lacksProgram.find(in.telling())
+	if line == "" || !in.exited() || in.run.Kind == launchers.Docker {
 		return nil
 	}
-	f := scriptCRLF.finding(observed, "%s has Windows line ends, which spoil its #! line", command.Path).
-		help("convert it with: %s", in.quote("perl", "-pi", "-e", `s/\r$//`, command.Path))
-	if !strings.HasSuffix(interpreterFor(command), "sh") { // a shell would trip over the other lines
-		in.throughInterpreter(f, command)
+	f := in.withStderr(commandNotFound.finding(suspected, "the server runs %s, which it cannot find", name)).with("PATH", in.env.Get("PATH"))
+	if _, known := installRoutes(name); known {
+		return f.help("%s", in.installHelp(name))
 	}
-	return f
+	return f.help("install it as the server's instructions say, or add its folder to PATH in the entry's env")
 }
 
 func missingInterpreter(in *inquiry) *Finding {
@@ -254,8 +291,11 @@ func missingInterpreter(in *inquiry) *Finding {
 	}
 	name := command.Interpreters[len(command.Interpreters)-1].Name
 	if base(name) != name {
-		return interpreterMissing.finding(observed, "%s needs %s, which does not exist", command.Path, name).
-			help("reinstall the server; a virtual environment that was moved or deleted has to be made anew")
+		f := interpreterMissing.finding(observed, "%s needs %s, which does not exist", command.Path, name)
+		if strings.HasPrefix(base(name), "ld-") {
+			return f.help("it was built for another kind of Linux; download the build for this one")
+		}
+		return f.help("reinstall the server; a virtual environment that was moved or deleted has to be made anew")
 	}
 	f := interpreterMissing.finding(observed, "%s needs %s, which is not on the server's PATH", command.Path, name).
 		with("PATH", in.env.Get("PATH")).help("%s", in.installHelp(name))

@@ -142,7 +142,45 @@ const (
 	wantsVariable pattern = `(?i)KeyError|\benv\b|environ|variable|not set|not defined|undefined|unset|required|missing|must be|must set|please set|provide|is empty`
 	errorCode     pattern = `^(?:ERR|ERROR|UNABLE|CERT|EAI|INVALID|MISSING)_|_(?:ERROR|FAILED|REQUIRED|FOUND|CHAIN)$|SELF_SIGNED`
 	variableName  pattern = `\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`
+	// oneWordName could be any word in capitals, so the error has to call it a variable.
+	oneWordName pattern = `\b([A-Z]{3,})\W? env(?:ironment)? var|(?i:env(?:ironment)? var(?:iable)?):? \W?([A-Z]{3,})\b|: ([A-Z]{3,}): unbound variable`
+	missingKey  pattern = `^KeyError: '([A-Z]{3,})'`
+	// settingsError opens pydantic's list of settings, each of which is followed by what is wrong with it.
+	settingsError pattern = `validation errors? for \w*Settings$`
 )
+
+func (in *inquiry) variablesIn(line string) []string {
+	if names := variableName.regexp().FindAllString(line, 4); names != nil {
+		return names
+	}
+	plain := oneWordName
+	if slices.ContainsFunc(in.stderr, func(line string) bool { return strings.Contains(line, "os.environ[") }) {
+		plain += "|" + missingKey
+	}
+	if _, name := plain.find([]string{line}); name != "" {
+		return []string{name}
+	}
+	return nil
+}
+
+// requiredSetting is pydantic-settings, which names the field rather than its variable.
+func requiredSetting(in *inquiry) *Finding {
+	at := slices.IndexFunc(in.stderr, settingsError.matches)
+	if at < 0 || !in.diedAtStart() {
+		return nil
+	}
+	var names []string
+	for i := at + 2; i < len(in.stderr); i++ {
+		if name := strings.ToUpper(in.stderr[i-1]); strings.Contains(in.stderr[i], "Field required") && !in.env.Has(name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return envMissing.finding(suspected, "the server lacks a value for %s", some(names, 4)).with("stderr", in.stderr[at]).
+		help("add %s to the entry's env; the server's instructions say whether the name takes a prefix", some(names, 4))
+}
 
 // namedVariable trusts an error that names a variable, if the server really lacks it.
 func namedVariable(in *inquiry) *Finding {
@@ -154,7 +192,7 @@ func namedVariable(in *inquiry) *Finding {
 		if !wantsVariable.matches(line) || (loadFailure + "|^(?:NameError|ReferenceError|AttributeError)").matches(line) || strings.Contains(strings.ToLower(line), "warn") {
 			continue
 		}
-		for _, name := range variableName.regexp().FindAllString(line, 4) {
+		for _, name := range in.variablesIn(line) {
 			f := envMissing.finding(suspected, "the server asks for %s, which is not set", name).with("stderr", line).help("add %s to the entry's env", name)
 			switch passed := slices.ContainsFunc(in.run.Values("-e", "--env"), func(pair string) bool { given, _ := environ.Split(pair); return given == name }); {
 			case errorCode.matches(name):

@@ -132,7 +132,7 @@ func otherFolder(in *inquiry) *Finding {
 
 const lacksModule pattern = `^(?:Error(?: \[\w+\])?|error): Cannot find (?:module|package) ['"]([^'"]+)['"]|(?:Error|python[\w.]*): No module named '?([\w.]+)|` +
 	`cannot load such file -- (\S+)|Can't locate (\S+) in @INC|error while loading shared libraries: ([^:]+)|Library not loaded: (\S+)|` +
-	`(?:NoClassDefFoundError|ClassNotFoundException): (\S+)|^error: Module not found "([^"]+)"`
+	`(?:NoClassDefFoundError|ClassNotFoundException): (\S+)|^error: Module not found "([^"]+)"|Failed opening required '([^']+)'`
 
 func missingModule(in *inquiry) *Finding {
 	line, name := lacksModule.find(in.complaints())

@@ -109,6 +109,28 @@ func invalidHello(in *inquiry) *Finding {
 	return initializeInvalid.finding(observed, "clients refuse the server's answer to initialize: %s", in.Trace.Invalid).help("tell the server's author")
 }
 
+// likeHello is an answer to initialize in any notation.
+const likeHello pattern = `result\W.*serverInfo\W`
+
+// unreadableHello is the server's last stray line, if that is its answer in something other than JSON.
+func (in *inquiry) unreadableHello() string {
+	out := in.Trace.Stdout
+	if in.Trace.Stage != evidence.StageInitialize || out.NoiseLines == 0 || out.NoiseLines != len(out.Noise) {
+		return ""
+	}
+	line, _ := likeHello.find(out.Noise[len(out.Noise)-1:])
+	return line
+}
+
+func helloNotJSON(in *inquiry) *Finding {
+	line := in.unreadableHello()
+	if line == "" || !in.Trace.Silent() {
+		return nil
+	}
+	return initializeInvalid.finding(suspected, "the server's answer to initialize is not valid JSON-RPC").with("stdout", line).
+		help("tell the server's author: each message has to be one line of JSON")
+}
+
 func refusedHello(in *inquiry) *Finding {
 	if in.Trace.Error == nil || in.Trace.Stage != evidence.StageInitialize {
 		return nil

@@ -56,7 +56,7 @@ const (
 		`^Require stack|^- (?:[/~]|[A-Z]:)|^Traceback \(|^\s+File "|^(Installed|Resolved|Prepared|Downloading|Downloaded|Resolving|Saved lockfile)|^Bun v|` +
 		`^… .* left out|^node:internal|^\s*throw |^\s+(code|errno|syscall|requireStack|url): `
 	// headline is the line in which a runtime states an uncaught error.
-	headline pattern = `^(Uncaught )?[\w.]*(Error|Exception)( \[\w+\])?(:|$)|^(panic|fatal error): |^Exception in thread|^Unhandled exception| panicked at `
+	headline pattern = `^(Uncaught |<ref \*\d+> )?[\w.]*(Error|Exception)( \[\w+\])?(:|$)|^(panic|fatal error): |^Exception in thread|^Unhandled exception| panicked at `
 	// uncaught is what runtimes print along with an error whose message may take several lines.
 	uncaught pattern = `^Node\.js v|^Bun v|^Traceback \(|^goroutine \d|^Exception in thread|^Unhandled exception| panicked at `
 	alarm    pattern = `(?i)error|fatal|fail|cannot|can't|could not|unable|denied|refused|invalid|missing|not found|required|\bERR`

@@ -15,7 +15,7 @@ var (
 	stdoutBuffered = Cause{"stdout-buffered",
 		"The server writes its reply, but the reply stays in a buffer. In a terminal the same program seems to work, because output to a terminal is not held back.",
 		"The reply comes only when stdin is closed, in two launches that close it at different times. It is confirmed by an unbuffered launch.",
-		"--fix sets PYTHONUNBUFFERED=1, or its like. The lasting cure is for the server to flush after each message.", author}
+		"--fix sets PYTHONUNBUFFERED=1, or does the like for Perl, Ruby and C. The lasting cure is for the server to flush after each message.", author}
 	stdoutNoise = Cause{"stdout-noise",
 		"The server prints text on stdout, which is for messages alone. Most clients skip a whole stray line, but text without a newline destroys the reply behind it.",
 		"Every line of stdout is checked, and judged by that client's rules.",
@@ -52,6 +52,11 @@ func heldReply(in *inquiry) *Finding {
 		candidates = append(candidates, fixes.AddOption(in.Case, "-u"))
 	case runtime == "python" || runtime == "":
 		candidates = append(candidates, fixes.SetVariable("PYTHONUNBUFFERED", "1"))
+	case runtime == "perl":
+		candidates = append(candidates, fixes.SetVariable("PERLIO", ":unix"))
+	case runtime == "ruby" && in.run.Script() != "": // Ruby has no switch for this
+		candidates = append(candidates, fixes.ReplaceWords(in.Case, "ruby-sync", "have ruby turn off its buffer before it loads the script",
+			in.run.Target, 0, "-e", "STDOUT.sync = true; load($0 = ARGV.shift)"))
 	}
 	if runtime := in.runtime().Name; in.OS == "linux" && (runtime == "" || in.run.Wrapped()) && in.run.Kind != launchers.Docker {
 		candidates = append(candidates, guess(fixes.SetCommand(in.Case, "stdbuf", "start it through stdbuf -oL", "stdbuf", "-oL", in.Server.Argv[0])))

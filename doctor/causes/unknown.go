@@ -130,5 +130,8 @@ func silence(in *inquiry) *Finding {
 		}
 		f.with("process", state)
 	}
+	if line, _ := likeHello.find(in.stderr); line != "" && trace.Stage == evidence.StageInitialize {
+		f.with("note", "its answer shows on stderr, but clients read only stdout")
+	}
 	return in.withOutput(f)
 }

@@ -1,12 +1,14 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/redact"
@@ -19,8 +21,8 @@ var (
 		"Quit the program that the finding names, or give the server another port. The doctor never ends a process that it did not start.", user}
 	notStdioServer = Cause{"not-stdio-server",
 		"The program does not speak MCP on stdin and stdout. Usually it has started as an HTTP server.",
-		"It listens on a port and stays idle with the request unread. It is confirmed by a launch with a stdio flag, where one is known.",
-		"--fix adds the flag. Otherwise look for a stdio option in its instructions, or run it yourself and give the client its URL.", user}
+		"It listens on a port and stays idle, having left the request unread or printed its URL. It is confirmed by a launch with a stdio setting, where one is known.",
+		"--fix writes that setting. Otherwise look for a stdio option in its instructions, or run it yourself and give the client its URL.", user}
 	slowStart = Cause{"slow-start",
 		"The server works, but takes longer to start than the client waits. A first launch that has to install it is the usual reason.",
 		"Its time to answer is compared with the client's limit, and again on a second launch with nothing else running.",
@@ -41,21 +43,35 @@ const (
 		`(?:open|visit|go to|sign.?in|log.?in|authori[sz]e)\b.* https?://\S*(?:auth|login|sign.?in)|waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
 )
 
-// Silence judges a server that has not answered yet. With a sign of why, it should be left undisturbed;
-// once that has lasted, it is explained and further waiting is pointless.
-func Silence(c *evidence.Case) (sign, explained bool) {
-	in, activity := newInquiry(c), c.Trace.Activity
-	sign = in.listensOnly() || in.signInLine() != ""
-	idle := activity.IdleFor.Duration()
-	if nothingToRun(in) != nil || in.lacksPackage() {
-		return true, true
+// Silence looks for a sign of why a server has not answered yet. With one, the server should be left
+// undisturbed, and once it has idled for so long, further waiting is pointless.
+func Silence(c *evidence.Case) (sign bool, idle time.Duration) {
+	switch in := newInquiry(c); {
+	case nothingToRun(in) != nil || in.lacksPackage():
+		return true, 0
+	case !in.listensOnly() && in.signInLine() == "" && in.unreadableHello() == "":
+		return false, 0
+	case c.Trace.Activity.Sleeping:
+		return true, sleepWait
 	}
-	return sign, sign && (idle >= sleepWait || idle >= signWait && !activity.Sleeping)
+	return true, signWait
 }
 
 func (in *inquiry) listensOnly() bool {
 	activity := in.Trace.Activity
-	return activity != nil && len(activity.Listening) > 0 && activity.Input != evidence.InputRead && in.Trace.Stage == evidence.StageInitialize
+	return activity != nil && len(activity.Listening) > 0 && in.Trace.Stage == evidence.StageInitialize &&
+		(activity.Input != evidence.InputRead || in.announcedURL() != "")
+}
+
+// announcedURL is the MCP address that the server has printed for a port that it listens on, or "".
+func (in *inquiry) announcedURL() string {
+	lines := slices.Concat(in.Trace.Stdout.Noise, in.stderr[max(len(in.stderr)-50, 0):])
+	for _, port := range in.Trace.Activity.Listening {
+		if _, path := pattern(fmt.Sprintf(`http://\S+:%d(/(?:mcp|sse))\b`, port)).find(lines); path != "" {
+			return fmt.Sprintf("http://localhost:%d%s", port, path)
+		}
+	}
+	return ""
 }
 
 func (in *inquiry) signInLine() string {
@@ -76,10 +92,10 @@ func awaitsSignIn(in *inquiry) *Finding {
 func takenPort(in *inquiry) *Finding {
 	port := in.Facts.Port
 	// A server can survive a taken port, and then fail for another reason.
-	if port == nil || !strings.Contains(strings.Join(in.lastWords(), "\n"), redact.Printable(port.Error)) {
+	if port == nil || !strings.Contains(redact.Printable(strings.Join(slices.Concat(in.Trace.Stdout.Noise, in.lastWords()), "\n")), redact.Printable(port.Error)) {
 		return nil
 	}
-	f := in.withStderr(portInUse.finding(observed, "the server wants a port that is taken")).help("quit the program that holds it, or give the server another port")
+	f := in.withOutput(portInUse.finding(observed, "the server wants a port that is taken")).help("quit the program that holds it, or give the server another port")
 	if port.Number != 0 {
 		f.Message = fmt.Sprintf("the server wants port %d, which is taken", port.Number)
 	}
@@ -103,15 +119,19 @@ func listensInstead(in *inquiry) *Finding {
 		return nil
 	}
 	port := in.Trace.Activity.Listening[0]
-	f := notStdioServer.finding(suspected, "the server listens on port %d and does not read stdin", port).with("stderr", in.telling()...).
-		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as http://localhost:%d/mcp", port)
+	f := notStdioServer.finding(suspected, "the server listens on port %d and does not answer on stdout", port).with("stderr", in.telling()...).
+		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as %s",
+			cmp.Or(in.announcedURL(), fmt.Sprintf("http://localhost:%d/mcp", port)))
 	if !in.provenByAny(f, in.stdioFixes()...) {
 		f.with("note", "if it is only slow to turn to stdin, --timeout 2m waits for that")
 	}
 	return f
 }
 
-const stdioFlag pattern = `--transport[ =]stdio|--stdio\b|(?m:^\s+stdio\s)`
+const (
+	stdioFlag pattern = `--transport[ =]stdio|--stdio\b|(?m:^\s+stdio\s)`
+	httpMode  pattern = `(?i)^(?:http|sse|streamable[-_]?http)$`
+)
 
 // printsUsage is a server that ends with its usage, in which stdio is a mode to be asked for.
 func printsUsage(in *inquiry) *Finding {
@@ -140,11 +160,16 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 		if !joined {
 			name, value = "", strings.TrimPrefix(word, "--")
 		}
-		if i > in.run.Target && slices.Contains([]string{"http", "sse", "streamable-http", "streamablehttp"}, strings.ToLower(value)) {
+		if i > in.run.Target && httpMode.matches(value) {
 			stdio := strings.TrimSuffix(word, value) + "stdio"
 			if name == "" || strings.HasPrefix(name, "-") {
 				return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
 			}
+		}
+	}
+	for _, pair := range in.Server.Env {
+		if name, value := environ.Split(pair); httpMode.matches(value) {
+			return []fixes.Fix{guess(fixes.SetVariable(name, "stdio"))}
 		}
 	}
 	if flag := in.mentionedStdioFlag(); flag != nil {

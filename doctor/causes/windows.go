@@ -67,6 +67,24 @@ func shimNotRun(in *inquiry) *Finding {
 	return f
 }
 
+// needsSystemRoot is how Winsock and the random numbers of Node and Python fail without it.
+const needsSystemRoot pattern = `\b10106\b|CSPRNG|failed to get random numbers`
+
+// withoutSystemRoot is mostly seen in recordings, since the doctor's own launch adds the variable as Node does.
+func withoutSystemRoot(in *inquiry) *Finding {
+	line, _ := needsSystemRoot.find(in.stderr)
+	if in.OS != "windows" || line == "" || in.env.Get("SystemRoot") != "" {
+		return nil
+	}
+	fix := fixes.SetVariable("SystemRoot", `C:\Windows`)
+	f := envMissing.finding(observed, "the server is started without SystemRoot, which Windows needs for sockets and random numbers").
+		with("stderr", line).help("%s", fix.Title)
+	if in.prove(f, fix) == evidence.NoBetter {
+		return nil
+	}
+	return f
+}
+
 // wsl.exe reports its own failures on stdout, with a code that is the same in every language.
 const wslError pattern = `Wsl/\S+|WSL_E_\w+`
 

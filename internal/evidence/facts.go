@@ -18,6 +18,8 @@ type Facts struct {
 	Paths []MissingPath `json:"missingPaths,omitempty"`
 	// Folders are where else the server might expect to be started.
 	Folders []string `json:"folders,omitempty"`
+	// CRLFScript is the shell script that the entry runs, if it has Windows line ends.
+	CRLFScript string `json:"crlfScript,omitempty"`
 	// Project is the package.json or pyproject.toml that the launcher finds from its folder.
 	Project string `json:"project,omitempty"`
 	// Withheld are the terminal's variables that the launch lacks.
@@ -45,7 +47,7 @@ type Resolution struct {
 	// BuiltFor is the system and processor of a binary in the wrong format.
 	BuiltFor    string `json:"builtFor,omitempty" redact:"-"`
 	Quarantined bool   `json:"quarantined,omitempty"`
-	// Interpreters follow the #! lines. The last has no path when it is missing.
+	// Interpreters follow the #! lines, and a binary's loader if that is missing. The last has no path when it is missing.
 	Interpreters []Interpreter `json:"interpreters,omitempty"`
 	// Words is the name taken as a whole command line, when its first word is a program.
 	Words []string `json:"words,omitempty" redact:"args"`
@@ -63,7 +65,8 @@ const (
 	NoInterpreter Fault = "no-interpreter"
 	CRLF          Fault = "crlf"
 	NoShebang     Fault = "no-shebang"
-	WrongFormat   Fault = "wrong-format" // a binary for another system or processor
+	HiddenShebang Fault = "hidden-shebang" // behind a byte order mark
+	WrongFormat   Fault = "wrong-format"   // a binary for another system or processor
 )
 
 // Interpreter is a program named by a #! line.

@@ -180,7 +180,9 @@ type Activity struct {
 	// AwaitsInput means that a process with a single thread is blocked reading stdin.
 	AwaitsInput bool `json:"awaitsInput,omitempty"`
 	// Sleeping means that a thread waits for a timer, so the tree will move again by itself.
-	Sleeping  bool      `json:"sleeping,omitempty"`
+	Sleeping bool `json:"sleeping,omitempty"`
+	// Timer is how long an event loop was ready to wait when it last went idle, if it has a timer pending.
+	Timer     Millis    `json:"timerMs,omitempty"`
 	Listening []int     `json:"listening,omitempty"`
 	Processes []Process `json:"processes,omitempty"`
 }

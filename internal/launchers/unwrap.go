@@ -36,7 +36,7 @@ func (inv *Invocation) unwrap() bool {
 			return inv.enter(at+1, false)
 		}
 		return at > 0 && inv.drop(at+1)
-	case slices.Contains([]string{"sh", "bash", "zsh", "dash", "ash", "ksh", "fish"}, program):
+	case IsShell(program):
 		at := slices.IndexFunc(words, func(word string) bool {
 			return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c")
 		})
@@ -48,6 +48,9 @@ func (inv *Invocation) unwrap() bool {
 	}
 	return false
 }
+
+// IsShell reports whether a command is a Unix shell.
+func IsShell(command string) bool { return listed("sh bash zsh dash ash ksh fish", Program(command)) }
 
 // IsAssignment reports whether a shell takes a word for NAME=value.
 func IsAssignment(word string) bool {

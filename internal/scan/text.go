@@ -88,6 +88,22 @@ var rows = sync.OnceValue(func() *[256]uint64 {
 	return &rows
 })
 
+// pairRows take two bytes at a step. They fill 512 KiB, so only text of a whole window is worth making them.
+var pairRows = sync.OnceValue(func() *[1 << 16]uint64 {
+	var pairs [1 << 16]uint64
+	table := rows()
+	for first, row := range table {
+		for state := inText; state <= lastHex; state += stateBits {
+			for second := 0; second < len(table) && row>>state&63 != stopped; second++ {
+				pairs[first|second<<8] |= table[second] >> (row >> state & 63) & 63 << state
+			}
+		}
+	}
+	return &pairs
+})
+
+func pair(text []byte) uint16 { return binary.LittleEndian.Uint16(text) }
+
 // validHalves checks text that begins outside an escape, and gives how much of it is valid, or 0 if that takes a closer
 // look. It runs the automaton on two halves at once, since each step has to wait for the one before.
 func validHalves(text []byte) int {
@@ -101,16 +117,16 @@ func validHalves(text []byte) int {
 	}
 	table, first, second := rows(), text[:half], text[half:][:half]
 	a, b := uint64(inText), uint64(inText)
-	for ; len(first) >= 4 && len(second) >= 4; first, second = first[4:], second[4:] {
-		a, b = table[first[0]]>>(a&63), table[second[0]]>>(b&63)
-		a, b = table[first[1]]>>(a&63), table[second[1]]>>(b&63)
-		a, b = table[first[2]]>>(a&63), table[second[2]]>>(b&63)
-		a, b = table[first[3]]>>(a&63), table[second[3]]>>(b&63)
-		if a&63 == stopped {
-			return 0
+	if len(text) == window {
+		pairs := pairRows()
+		for ; len(first) >= 8 && len(second) >= 8 && a&63 != stopped; first, second = first[8:], second[8:] {
+			a, b = pairs[pair(first)]>>(a&63), pairs[pair(second)]>>(b&63)
+			a, b = pairs[pair(first[2:])]>>(a&63), pairs[pair(second[2:])]>>(b&63)
+			a, b = pairs[pair(first[4:])]>>(a&63), pairs[pair(second[4:])]>>(b&63)
+			a, b = pairs[pair(first[6:])]>>(a&63), pairs[pair(second[6:])]>>(b&63)
 		}
 	}
-	for i := range first {
+	for i := 0; i < len(first) && a&63 != stopped; i++ {
 		a, b = table[first[i]]>>(a&63), table[second[i]]>>(b&63)
 	}
 	switch {

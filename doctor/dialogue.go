@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcp-doctor/internal/evidence"
@@ -55,6 +56,8 @@ type dialogue struct {
 	start    time.Time
 	deadline time.Time
 	lastID   int
+	// askedLate means that the server made a request after the conversation had ended.
+	askedLate atomic.Bool
 
 	mu      sync.Mutex
 	log     *transcript.Transcript
@@ -90,6 +93,9 @@ func (d *Doctor) converse(ctx context.Context, c *evidence.Case, s script, l loo
 		seen.trace = log.Trace()
 	})
 	talk.link.close(ctx, &seen)
+	if talk.askedLate.Load() { // it waits for an answer that a client, which stays longer, would have given
+		seen.trace.Shutdown.IgnoredEOF = false
+	}
 	return seen
 }
 
@@ -283,6 +289,9 @@ func (t *dialogue) write(m message) {
 
 // answer gives each of a server's own requests the least that lets it go on.
 func (t *dialogue) answer(requests []transcript.Message) {
+	if len(requests) > 0 && ask(t, (*transcript.Transcript).Ending) != "" {
+		t.askedLate.Store(true)
+	}
 	for _, request := range requests {
 		reply := message{ID: request.ID}
 		switch request.Method {

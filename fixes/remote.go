@@ -42,6 +42,9 @@ func SetPath(c *evidence.Case, id, path string, transport evidence.Transport) Fi
 	fix := rewriteURL(c, id, "change the URL's path to "+path, func(address string, old *url.URL) (string, bool) {
 		end := strings.IndexAny(address+"?", "?#")
 		start, ok := strings.CutSuffix(address[:end], old.EscapedPath())
+		if !ok { // a space or an accent may be written as it is
+			start, ok = strings.CutSuffix(address[:end], old.Path)
+		}
 		return start + path + address[end:], ok
 	})
 	if transport != "" {

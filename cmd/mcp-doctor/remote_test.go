@@ -259,6 +259,7 @@ func TestRemoteAddress(t *testing.T) {
 		{name: "path left out", build: served("http", "", routes{"/mcp": quirks{}}), want: notMCP, certainty: "confirmed", fixed: true, mentions: []string{"404"}},
 		{name: "page beside an old server", build: served("http", "/?team=maps", routes{"/sse": officialSSE(), "": page}), want: notMCP, fixed: true,
 			mentions: []string{"a web page", "Atlas docs", "path to /sse"}},
+		{name: "path that is not escaped", build: served("http", "/my café", routes{"/mcp": quirks{}}), want: notMCP, fixed: true},
 		{name: "old path is gone", client: "roo", build: served("sse", "/v2/sse", routes{"/v2/mcp": quirks{}}), want: notMCP, fixed: true},
 		{name: "redirect that loses the request", want: notMCP, fixed: true,
 			build: served("http", "/api", routes{"/api": http.RedirectHandler("/api/v2", http.StatusMovedPermanently), "/api/v2": quirks{}})},

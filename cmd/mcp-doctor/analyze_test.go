@@ -20,7 +20,7 @@ func TestAnalyzeSaysWhoFailed(t *testing.T) {
 		hello(c)
 		c.waitUntil("the request has waited", func() bool {
 			found, _ := filepath.Glob(filepath.Join(c.logFolder(), "*.jsonl"))
-			return len(found) > 0 && strings.Count(c.read(found[0]), `"tick"`) > 1
+			return len(found) > 0 && strings.Count(c.read(found[0]), `"tick"`) > 2
 		})
 		c.in.Close()
 	}

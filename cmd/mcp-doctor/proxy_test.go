@@ -115,7 +115,7 @@ func TestAKilledProxyLeavesLogsAndNoServer(t *testing.T) {
 	if runtime.GOOS != "darwin" { // which cannot tie a child's life to its parent's
 		habits = append(habits, "lingers")
 	}
-	c := l.talk(l.command(proxied("", habits...)...)).greet("test")
+	c := l.talk(l.command(proxied("--slow 1h", habits...)...)).greet("test")
 	c.send(callLine(3, "add_note"))
 	l.waitForLog("tools/call add_note")
 	l.expect(0, []string{"analyze"}, "the proxy is still running", "flags      none")
@@ -163,16 +163,14 @@ func TestDemoProxyRaisesEveryFlag(t *testing.T) {
 func TestProxyFindsIsErrorBehindALargeResult(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	reply := `{"result":{"content":"` + strings.Repeat("word ", 1<<20) + `the end","isError":true},"id":1,"jsonrpc":"2.0"}`
+	reply := `{"result":{"content":"` + strings.Repeat("word ", 300000) + `the end","isError":true},"id":1,"jsonrpc":"2.0"}`
 	// The server repeats what it is sent, so the client's "reply" comes back as the server's.
 	for flags, whole := range map[string]bool{"": false, "--max-body all": true} {
 		c := l.talk(l.command(proxied(flags, "peer=cat")...))
 		c.ask(callLine(1, "big"))
-		go func() {
-			_, _ = io.WriteString(c.in, reply+"\n")
-			c.in.Close()
-		}()
-		c.wait()
+		go func() { _, _ = io.WriteString(c.in, reply+"\n") }()
+		c.hear()
+		c.leave()
 		_, log, jsonl := l.newest()
 		if !strings.Contains(log, "SILENT-FAIL big") || strings.Contains(log, "the end") != whole || strings.Contains(jsonl, "the end") != whole || !whole && len(jsonl) > 100<<10 {
 			t.Errorf("%q: %d bytes: %.3000s", flags, len(jsonl), log)

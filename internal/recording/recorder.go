@@ -23,7 +23,7 @@ const (
 	pause = 5 * time.Millisecond
 	// eagerRounds have no pause, so that a client which kills the proxy after the handshake finds that on disk.
 	eagerRounds = 32
-	// flushWait is how long a stalled disk can delay the exit.
+	// flushWait is how often the exit looks whether the disk has stalled. It takes two looks to tell.
 	flushWait = 3 * time.Second
 )
 

@@ -130,6 +130,25 @@ func TestDroppedEventsAreCountedAndFlagsKept(t *testing.T) {
 	}
 }
 
+func TestTheHandshakeSurvivesAFlood(t *testing.T) {
+	play := func(r *Recorder) {
+		for range 2 * queuedFlags {
+			say(r, proxy.Stderr, "loading")
+		}
+		say(r, proxy.Stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+		say(r, proxy.Stdout, `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"t","inputSchema":{"type":"object"}}]}}`)
+	}
+	options := testOptions(t)
+	options.MaxLog = 20 << 10
+	small := Start(options)
+	play(small)
+	for name, l := range map[string]logs{"a small log": finish(t, small), "a stalled disk": stalled(t, play)} {
+		if trace := l.read(t).Trace; trace.End != evidence.EndReady || trace.Tools.Count != 1 || l.Profile.Dropped.Events == 0 {
+			t.Errorf("%s: %s with %d tools, dropped %+v", name, trace.End, trace.Tools.Count, l.Profile.Dropped)
+		}
+	}
+}
+
 func TestOneRunIsBounded(t *testing.T) {
 	options := testOptions(t)
 	options.MaxLog = 200 << 10

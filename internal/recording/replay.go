@@ -171,7 +171,7 @@ func (r *replay) trace(running bool) evidence.Trace {
 		trace.Exit = r.exit.Exit
 	case trace.End == evidence.EndGaveUp && trace.Hello == nil && trace.Offered == "":
 		// A server that was not asked to introduce itself has not failed to.
-		trace.Answered = !r.opening.gaveUp && !r.opening.gap && !r.unanswered && !trace.Stdout.Closed
+		trace.Answered = !r.opening.gaveUp && !r.opening.gap && !r.unanswered && !trace.Stdout.Closed && r.opening.unended == ""
 	case trace.End == evidence.EndReady && byItself && (r.owed || r.left == nil && r.exit.Exit.Code != 0):
 		trace.End, trace.Exit, trace.Took = evidence.EndExited, r.exit.Exit, evidence.Ms(time.Duration(r.exit.At))
 		trace.Stderr = r.opening.log.Trace().Stderr

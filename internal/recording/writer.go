@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/internal/traffic"
+	"mcp-doctor/internal/transcript"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	queuedFlags  = 14000
 	// lastWords is how many dropped lines of stderr are held back for the end, where they may explain a crash.
 	lastWords = 40
+	// maxSpared is how many messages of the handshake are let past the limits.
+	maxSpared = 64
 	flushSize = 64 << 10
 	// pruneAfter leaves the first moments of a run to the server.
 	pruneAfter = 100 * time.Millisecond
@@ -39,6 +43,9 @@ type writer struct {
 	unsaid []*Event
 	wake   chan struct{}
 	done   chan Outcome
+	// steps counts the start and the end of each event's rendering, which may take long. It is odd in between.
+	steps  atomic.Int64
+	spared atomic.Int64
 
 	files      *files
 	prune      func()
@@ -69,6 +76,11 @@ func (e *Event) hasSpareBody() bool {
 	return e.Type == Message && e.Body != "" && (!isHandshake(e.Method) || e.At > tickUntil)
 }
 
+// spares reports whether an event that would be dropped must stay: without its handshake, a server seems not to have answered.
+func (w *writer) spares(e *Event) bool {
+	return e.Type == Message && (isHandshake(e.Method) || e.Method == transcript.Initialized) && w.spared.Add(1) <= maxSpared
+}
+
 // weight is the memory that an event's texts take.
 func (e *Event) weight() int { return len(e.Body) + len(e.Reason) }
 
@@ -87,7 +99,7 @@ func (w *writer) offer(events []*Event) {
 			w.dropped.Bodies++
 		}
 		overloaded := w.events >= queuedFlags || e.Type != Flagged && (w.events >= queuedEvents || w.bytes >= 2*room)
-		if overloaded && e.isTraffic() {
+		if overloaded && e.isTraffic() && !w.spares(e) {
 			w.drop(e)
 			if last := len(w.queue) - 1; last < 0 || w.queue[last].Type != Gap {
 				w.queue, w.events = append(w.queue, &Event{Type: Gap, At: e.At, Extra: &Extra{Dropped: &traffic.Dropped{}}}), w.events+1
@@ -176,6 +188,8 @@ func (w *writer) admit(e Event) {
 	case e.Type == Gap && step >= 2:
 		w.lost += e.Dropped.Events
 		return
+	case step >= 2 && w.spares(&e):
+		e.Body, e.Cut = "", true
 	case step == 3 && (e.isTraffic() || e.Type == Signal), step == 2 && e.isTraffic() && e.Type != Flagged:
 		w.mu.Lock()
 		w.drop(new(e))
@@ -208,6 +222,7 @@ func (w *writer) write(e Event) {
 }
 
 func (w *writer) render(e Event, toFiles bool) {
+	w.steps.Add(1)
 	w.masker.mask(&e)
 	e.Time = w.clock.format(w.start.Add(time.Duration(e.At)))
 	from := w.log.Len()
@@ -215,12 +230,13 @@ func (w *writer) render(e Event, toFiles bool) {
 	if w.Live != nil && e.Type != Stderr && e.Type != End && w.log.Len() > from {
 		_, _ = w.Live.Write(liveLine(w.log.Bytes()[from:]))
 	}
-	if !toFiles {
+	if toFiles {
+		e.preserveBytes()
+		_ = w.encoder.Encode(&e)
+	} else {
 		w.log.Truncate(from)
-		return
 	}
-	e.preserveBytes()
-	if _ = w.encoder.Encode(&e); w.jsonl.Len() >= flushSize {
+	if w.steps.Add(1); w.jsonl.Len() >= flushSize {
 		w.flush()
 	}
 }
@@ -265,17 +281,15 @@ func (w *writer) end(e *Event) {
 
 func (w *writer) finish(end *Event) Outcome {
 	w.offer([]*Event{end})
-	for left := -1; ; {
+	for before := int64(-1); ; {
 		select {
 		case outcome := <-w.done:
 			return outcome
 		case <-time.After(flushWait):
 		}
-		w.mu.Lock()
-		stalled := w.events == left || left < 0 && w.events == len(w.queue)
-		left = w.events
-		w.mu.Unlock()
-		if stalled {
+		if steps := w.steps.Load(); steps != before || steps%2 == 1 {
+			before = steps
+		} else {
 			w.Warn(fmt.Errorf("%s: %w", w.Dir, errStalled))
 			return Outcome{Profile: redact.Value(w.Secrets, *end.Profile)}
 		}

@@ -137,6 +137,10 @@ func StartIn(c *evidence.Case, id, folder string) Fix {
 	case c.OS != "windows":
 		argv := slices.Concat([]string{"/bin/sh", "-c", launchers.ChangeFolder, folder}, c.Server.Argv)
 		fix = Fix{Title: "start it in " + folder + " through sh, since this client has no setting for the folder", Edit: clients.Edit{Argv: argv}}
+	case !strings.HasPrefix(folder, `\\`) && !strings.ContainsAny(folder+strings.Join(c.Launch.Argv, ""), "&|<>^%!\"\n"):
+		// cmd.exe cannot enter a network path, and would act on those characters.
+		argv := slices.Concat([]string{"cmd", "/c", "cd", "/d", folder, "&&"}, c.Server.Argv)
+		fix = Fix{Title: "start it in " + folder + " through cmd, since this client has no setting for the folder", Edit: clients.Edit{Argv: argv}}
 	default:
 		fix = Fix{Title: "start it in " + folder, Vary: Variation{Dir: folder}}
 	}

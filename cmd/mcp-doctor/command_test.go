@@ -84,10 +84,13 @@ func TestCommandFaults(t *testing.T) {
 		{name: "whole line", fixed: true, build: is(commandEntry(`"` + serverPath + `" "stderr=two words"`)), want: "failed spawn command-has-arguments"},
 		{name: "whole line with a space in the path", fixed: true, want: "failed spawn command-has-arguments",
 			build: func(l *lab) entry { return commandEntry(l.install("My Tools/atlas")+" --fast", "--more") }},
+		{name: "cmd /c from instructions for Windows", fixed: true, want: "failed spawn command-not-found", mentions: []string{"only on Windows"},
+			build: func(l *lab) entry { l.unixOnly(); return commandEntry("cmd", "/c", serverPath, "--fast") }},
+		{name: "npx.cmd from instructions for Windows", fixed: true, want: "failed spawn command-not-found", mentions: []string{"only on Windows"},
+			build: func(l *lab) entry { l.unixOnly(); l.install("~/.local/bin/atlas"); return commandEntry("atlas.cmd") }},
 		{name: "space in the path", want: "ok ready", build: func(l *lab) entry { return commandEntry(l.install("My Tools/atlas")) }},
 		{name: "stray space", fixed: true, build: is(commandEntry(" " + serverPath)), want: "failed spawn command-has-arguments", mentions: []string{"stray"}},
 		{name: "three faults in a row", client: desktop, fixed: true, want: "failed spawn command-has-arguments command-not-on-client-path wrong-cwd", build: func(l *lab) entry {
-			l.unixOnly() // on Windows this client cannot be given a folder
 			l.install("~/.local/bin/atlas")
 			l.write("maps.db", "")
 			return commandEntry("atlas needs-file=maps.db")

@@ -63,7 +63,7 @@ type detector func(*inquiry) *Finding
 func failures() []detector {
 	return []detector{
 		invalidEntry, flaky, unresolvedVariable, remoteFailure,
-		missingFolder, shimNotRun, insideWSL, wholeLine, offClientPath, notInstalled, notExecutable, carriageReturn, missingInterpreter,
+		missingFolder, shimNotRun, insideWSL, wholeLine, meantForWindows, offClientPath, notInstalled, notExecutable, carriageReturn, missingInterpreter,
 		framesWritten, unreadableEncoding, fusedNoise, missingNewline, heldReply,
 		killedByProbe, refusedVersion, invalidHello, helloNotJSON, endlessPages,
 		dockerTerminal, dockerDown, dockerWithoutStdin,

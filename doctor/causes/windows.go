@@ -67,6 +67,33 @@ func shimNotRun(in *inquiry) *Finding {
 	return f
 }
 
+// meantForWindows is an entry that was copied to another system from instructions for Windows.
+func meantForWindows(in *inquiry) *Finding {
+	command, argv := in.unrunnable(evidence.NotFound), in.Server.Argv
+	if in.OS == "windows" || command == nil || command != in.Facts.Command {
+		return nil
+	}
+	program := launchers.Program(command.Name)
+	var fix fixes.Fix
+	switch at := slices.IndexFunc(argv, func(word string) bool { return strings.EqualFold(word, "/c") }); {
+	case program == "cmd" && at > 0 && at+1 < len(argv):
+		fix = fixes.Fix{ID: "without-cmd", Title: "remove cmd /c from the front of the command"}
+		fix.Edit.Argv = argv[at+1:]
+	case windowsProgram.matches(command.Name):
+		fix = fixes.SetCommand(in.Case, "plain-name", "make the command just "+program, program)
+		fix.Guess = true
+	default:
+		return nil
+	}
+	f := commandNotFound.finding(observed, "%s exists only on Windows", command.Name).help("%s", fix.Title)
+	if in.proven(f, fix) || !fix.Guess {
+		return f
+	}
+	return nil
+}
+
+const windowsProgram pattern = `(?i)^[\w.-]+\.(?:cmd|bat|exe)$`
+
 // needsSystemRoot is how Winsock and the random numbers of Node and Python fail without it.
 const needsSystemRoot pattern = `\b10106\b|CSPRNG|failed to get random numbers`
 

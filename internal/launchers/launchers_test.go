@@ -22,6 +22,7 @@ func TestParse(t *testing.T) {
 		"npm|exec|--yes|--|pkg":                           "npx pkg [pkg] ",
 		"cmd|/C|npx|-y|pkg":                               "npx pkg [pkg] ",
 		"cmd.exe|/d|/s|/c|set A=1 && npx -y pkg":          "npx pkg [pkg] ",
+		`cmd|/c|cd|/d|C:\My Notes|&&|node|s.js`:           "node  [] s.js",
 		"env|-u|X|A=1|npx|pkg":                            "npx pkg [pkg] ",
 		"bash|-lc|. ~/.nvm/nvm.sh; A=1 exec npx 'p' 2>&1": "npx p [p] ",
 		"pnpm|dlx|pkg@2":                                  "pnpm dlx pkg [pkg@2] ",

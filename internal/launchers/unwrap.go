@@ -30,6 +30,10 @@ func (inv *Invocation) unwrap() bool {
 		return inv.drop(1)
 	case program == "env", program == "cross-env", program == "stdbuf":
 		return inv.unwrapEnv()
+	case program == "cd" && inv.origins[0].arg > 0 && slices.Index(words, "&&") > 1:
+		at := slices.Index(words, "&&")
+		inv.Dir = words[at-1]
+		return inv.drop(at + 1)
 	case program == "cmd":
 		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "/c") })
 		if at == len(words)-2 && strings.Contains(words[at+1], " ") {

@@ -11,6 +11,9 @@ const maxShellDepth = 4
 // shellFlags come before an argument that is a whole command line.
 const shellFlags wordList = "-c -lc -ic -ec -lic -ilc /c /k -command"
 
+// envFlags come before a NAME=value that sets a variable, however it is spelt.
+const envFlags wordList = "-e --env"
+
 // LearnArgs learns the secrets in a command line: the values of secret flags,
 // headers and NAME=value arguments, bare keys, and the credentials in URLs,
 // connection strings and JSON. An argument may be a command line of its own.
@@ -54,6 +57,11 @@ func readArg(argv []string, i int) (name, value string, kind argKind) {
 	flag, value := "", argv[i]
 	if isMySQLPassword(argv, i) {
 		return "password", value[2:], flagArg
+	}
+	// Windows and .NET programs take /password:x and --password:x.
+	if name, rest, ok := strings.Cut(value, ":"); ok && len(name) > 1 && strings.IndexByte("-/", name[0]) >= 0 && all(name[1:], isTokenByte) &&
+		SecretName(name) && !isPath(rest) {
+		return strings.TrimLeft(name, "-/"), rest, flagArg
 	}
 	if strings.HasPrefix(value, "--") || len(value) == 2 && value[0] == '-' {
 		var ok bool
@@ -105,12 +113,12 @@ func (st *store) learnArgs(argv []string, depth int) {
 		switch {
 		case kind != plainArg && SecretName(name):
 			st.learnSecret(name, value)
-		case kind == settingArg && (!isLower(name[0]) || tokenLike(value)):
+		case kind == settingArg && (!isLower(name[0]) || i > 0 && envFlags.has(argv[i-1]) || all(value, isTokenByte) && looksRandom(value) || tokenLike(value)):
 			st.learnConfigured(name, value)
 		case isURL(value):
 			st.learnURL("url", value)
 		case st.learnJSON(name, value, strings.Contains(name, "header") || name == "env"):
-		case tokenLike(value) && i > 0 && value[0] != '-' && !isPath(value):
+		case (tokenLike(value) || keyLike(value) && some(value, isUpper)) && i > 0 && value[0] != '-' && !isPath(value):
 			st.learnSecret(name, value)
 		default:
 			if words := shellWords(value); len(words) > 1 && depth < maxShellDepth {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,8 @@ const (
 	// maxRepeats keeps a value such as "aaaa..." from slowing every search.
 	maxRepeats = 4
 	filterBits = 18
+	// maxBufferShown is how many bytes Node prints of a Buffer.
+	maxBufferShown = 50
 )
 
 // reach says where a learnt value counts as a secret.
@@ -87,6 +90,12 @@ func (x *index) addValue(value string, m mask, r reach) {
 	slices.Sort(spellings)
 	for _, text := range slices.Compact(spellings) {
 		x.add(&needle{text: text, mask: m, reach: r})
+	}
+	if r == inPieces {
+		// A key that is taken for a host or header name comes back in small letters, and Node prints a Buffer in hex.
+		x.add(&needle{text: strings.ToLower(value), mask: m, reach: anywhere})
+		x.add(&needle{text: fmt.Sprintf("%x", value), mask: m, reach: anywhere})
+		x.add(&needle{text: fmt.Sprintf("% x", value[:min(len(value), maxBufferShown)]), mask: m, reach: anywhere})
 	}
 	if len(value) < minEncoded {
 		return

@@ -14,6 +14,7 @@ const (
 	minWord     = 3  // a shorter secret is masked only after its name
 	minAnywhere = 8  // a shorter secret is masked only as a whole word
 	minPhrase   = 12 // plain words of this length may be a passphrase
+	minUnnamed  = 16 // a key that has only its looks to go by
 )
 
 // LearnConfigured learns a value from a config's env or headers. It is masked
@@ -30,7 +31,7 @@ func (r *Redactor) LearnInherited(env []string) {
 	r.learn(func(st *store) {
 		for _, pair := range env {
 			name, value, _ := strings.Cut(pair, "=")
-			if SecretName(name) || tokenLike(value) && !harmless(name, value) {
+			if SecretName(name) || (tokenLike(value) || len(value) >= minUnnamed && keyLike(value)) && !harmless(name, value) {
 				st.learnSecret(name, value)
 			} else {
 				st.learnEmbedded(name, value)
@@ -59,6 +60,9 @@ func (r *Redactor) learn(lesson func(*store)) {
 }
 
 func (st *store) learnConfigured(name, value string) {
+	if keyLike(name) { // the key was pasted over its name
+		st.learnSecret("secret", name)
+	}
 	core := strings.TrimSpace(value)
 	switch {
 	case core == "" || isMask(core):
@@ -66,7 +70,10 @@ func (st *store) learnConfigured(name, value string) {
 		st.learnSecret(name, value)
 	case harmless(name, core):
 		st.learnEmbedded(name, core)
-	case strings.HasPrefix(core, "--"): // as in NODE_OPTIONS
+		if route, ok := strings.CutSuffix(name, "_PATH"); ok && SecretName(route) && !strings.Contains(core, ".") {
+			st.learnURL(name, core) // as in SECRET_PATH, the hidden part of an address
+		}
+	case strings.HasPrefix(core, "--"), core[0] == '-' && (strings.HasSuffix(name, "_OPTS") || strings.HasSuffix(name, "_OPTIONS")):
 		st.learnArgs(shellWords(core), 1)
 	case isURL(core):
 		if st.learnURL(name, core) {
@@ -155,6 +162,7 @@ func (st *store) learnParts(name, value string) {
 	if st.learnJSON(name, value, true) {
 		return
 	}
+	st.learnEncodedJSON(name, value)
 	st.learnEmbedded(name, value)
 	if isURL(value) {
 		return
@@ -245,6 +253,19 @@ func (st *store) learnConnectionString(text string) bool {
 func (st *store) learnFound(name, value string) {
 	if core := strings.TrimSpace(value); core != "" && !isMask(core) && !harmlessUnderSecretName(name, core) {
 		st.remember(name, value, reachOf(withoutScheme(core), true))
+		st.learnEncodedJSON(name, core)
+	}
+}
+
+// learnEncodedJSON learns the secrets in settings that travel as base64, which a server prints decoded.
+func (st *store) learnEncodedJSON(name, value string) {
+	if !strings.HasPrefix(value, "ey") && !strings.HasPrefix(value, "ew") { // the encodings of an opening brace
+		return
+	}
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		if plain, err := encoding.DecodeString(strings.TrimRight(value, "=")); err == nil && st.learnJSON(name, string(plain), false) {
+			return
+		}
 	}
 }
 

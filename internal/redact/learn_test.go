@@ -58,6 +58,13 @@ func TestConfiguredVariables(t *testing.T) {
 		{"LOG_LEVEL", "DEBUG", kept},
 		{"LANG", "en_US.UTF-8", kept},
 		{"NODE_OPTIONS", "--max-old-space-size=4096", kept},
+		{"JAVA_OPTS", "-Xmx512m -Xss4m", kept},
+		{"API_VERSION", "2024-02-15-preview", kept},
+		{"DEBUG", "mcp:*", kept},
+		{"UV_PYTHON", "python3.12", kept},
+		{"DEBUG", filler, "[masked:DEBUG]"},
+		{"SECRET_PATH", "hunter2-Zx91!", "[masked:SECRET_PATH]"},
+		{"API_KEY", "${" + filler + "}", "[masked:API_KEY]"},
 		{"USE_TOKEN", "1", kept},
 		{"API_KEY", "${env:API_KEY}", kept},
 		{"Authorization", "Bearer ${input:id}", kept},
@@ -118,6 +125,7 @@ func TestArgs(t *testing.T) {
 		{"run|--password|-a1", "run|--password|[masked:password]"},
 		{"run|--header|Authorization: Bearer a", "run|--header|Authorization: Bearer [masked:Authorization]"},
 		{"docker|-e|DB_PASS=a b|-e|API_KEY|-u|1000:1000|notes", "docker|-e|DB_PASS=[masked:DB_PASS]|-e|API_KEY|-u|1000:1000|notes"},
+		{"run|/password:abc|--pass:def|-v|/secrets:/run/secrets", "run|/password:[masked:password]|--pass:[masked:pass]|-v|/secrets:/run/secrets"},
 		{"curl|-u|ada:pw", "curl|-u|ada:[masked:password]"},
 		{"mysql|-uroot|-pabc", "mysql|-uroot|-p[masked:password]"},
 		{"run|--token|--verbose|--api-key|${KEY}|--key", "run|--token|--verbose|--api-key|${KEY}|--key"},
@@ -146,6 +154,42 @@ func TestCredentialsInsideAddresses(t *testing.T) {
 	}
 }
 
+func TestKeysInOddPlaces(t *testing.T) {
+	settings := base64.StdEncoding.EncodeToString([]byte(`{"apiKey":"open sesame"}`))
+	for _, c := range []struct {
+		secret string
+		learn  func(r *Redactor, secret string)
+	}{
+		{filler[:12], func(r *Redactor, s string) { r.LearnArgs([]string{"notes", "-t", s}) }},
+		{"hunter2x", func(r *Redactor, s string) { r.LearnArgs([]string{"docker", "-e", "db=" + s}) }},
+		{filler[:20], func(r *Redactor, s string) { r.LearnConfigured(s, "") }},
+		{filler[:20], func(r *Redactor, s string) { r.LearnConfigured("API_KEY", "${"+s+"}") }},
+		{filler[:20], func(r *Redactor, s string) { r.LearnConfigured("MCP_SECRET_PATH", "/private_"+s) }},
+		{filler[:13] + "/" + filler[13:], func(r *Redactor, s string) { r.LearnInherited([]string{"STORAGE=" + s}) }},
+		{"hunter2-Zx91", func(r *Redactor, s string) { r.LearnURL("https://host/mcp?k=" + s) }},
+		{"hunter2-Zx91", func(r *Redactor, s string) { r.LearnURL("https://" + s + "@host/mcp") }},
+		{filler[:20], func(r *Redactor, s string) { r.LearnURL("https://host/mcp#" + s) }},
+		{"0a1b2c3d4e5f", func(r *Redactor, s string) { r.LearnURL("https://host/" + s + "/sse") }},
+		{"open sesame", func(r *Redactor, _ string) { r.LearnURL("https://host/mcp?config=" + settings) }},
+		{"open sesame", func(r *Redactor, _ string) { r.LearnConfigured("SETTINGS", settings) }},
+	} {
+		r := New()
+		c.learn(r, c.secret)
+		if got := r.Text(c.secret); !isMask(got) {
+			t.Errorf("%s became %s", c.secret, got)
+		}
+	}
+}
+
+func TestAServerKeepsANameThatIsAlsoAPassword(t *testing.T) {
+	r := taught().Anonymous("/home/ada", "ada")
+	for name, want := range map[string]string{"postgres": "postgres", "ada": "[masked:user]", filler[:16]: "[masked:NOTES_KEY]"} {
+		if got := r.Name(name); got != want {
+			t.Errorf("Name(%s) = %s", name, got)
+		}
+	}
+}
+
 func TestOrdinaryArgumentsTeachNothing(t *testing.T) {
 	argv := []string{"uvx", "--from", "git+https://example.com/ada/notes@9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
 		"mcp-server-elasticsearch8", "awslabs.s3tables-mcp-server", "/home/ada/.npm/_npx/9833c18b2d85bc59/index.js",
@@ -165,7 +209,7 @@ func TestConcurrentUse(t *testing.T) {
 		group.Go(func() {
 			secret := filler[i:i+10] + "!"
 			r.LearnConfigured("KEY", secret)
-			if got := r.Anonymous("/home/ada", "ada").Text(secret); !isMask(got) || len(r.Masked()) == 0 {
+			if got := r.Anonymous("/home/ada", "ada").Text(secret); !isMask(got) {
 				t.Errorf("Text(%s) = %s", secret, got)
 			}
 		})

@@ -78,6 +78,9 @@ func maskLen(s string) int {
 	return end + 1
 }
 
+// HasMask reports whether a secret was taken out of text.
+func HasMask(text string) bool { return strings.Contains(text, maskOpen) }
+
 func isMask(s string) bool { return s != "" && maskLen(s) == len(s) }
 
 // rank decides whose mask is shown where findings overlap.
@@ -223,7 +226,7 @@ func jsonEscapeLen(s string, i int) int {
 }
 
 // replace returns s[from:to] with the spans masked, one mask to a line.
-func (r *Redactor) replace(s string, from, to int, spans []span) string {
+func replace(s string, from, to int, spans []span) string {
 	if len(spans) == 0 || spans[0].start >= to {
 		return s[from:to]
 	}
@@ -245,7 +248,6 @@ func (r *Redactor) replace(s string, from, to int, spans []span) string {
 			}
 			b.WriteString(line[len(content):])
 		}
-		r.store().markUsed(sp.mask.label)
 		from = end
 	}
 	b.WriteString(s[from:to])

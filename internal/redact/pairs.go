@@ -5,7 +5,8 @@ import "strings"
 // statusWords follow a secret's name in a message about it.
 const statusWords wordList = "missing required invalid expired unset not is was set empty unknown unauthorized " +
 	"forbidden denied failed error found present provided configured ok valid absent must please no unbound " +
-	"string str optional redacted hidden masked ready loaded incorrect wrong rejected revoked the a an or and to"
+	"string str optional redacted hidden masked ready loaded incorrect wrong rejected revoked the a an or and to " +
+	"enoent eacces eperm etimedout econnrefused"
 
 const valueWindow = 512
 
@@ -53,11 +54,18 @@ func (f *finder) valueOf(start, end int) {
 			f.addValue(name, from, to)
 		}
 	case quotedName && c == ',':
-		// {"name": "API_KEY", "value": "..."}
-		if next := skip(s, sep+1, isSpace); strings.HasPrefix(s[next:], `"value":`) && secrecyOf(name) == surelySecret {
-			if from, to, ok := quotedValue(s, skip(s, next+len(`"value":`), isSpace)); ok {
-				f.addValue(name, from, to)
-			}
+		// {"name": "API_KEY", "value": "..."}, or a list of names and values
+		next := skip(s, sep+1, isSpace)
+		labelled := strings.HasPrefix(s[next:], `"value":`)
+		if labelled {
+			next = skip(s, next+len(`"value":`), isSpace)
+		}
+		if from, to, ok := quotedValue(s, next); ok && (labelled || keyLike(s[from:to])) && secrecyOf(name) == surelySecret {
+			f.addValue(name, from, to)
+		}
+	case c == '>' && sep == end && byteAt(s, start-1) == '<' && secrecyOf(name) == surelySecret:
+		if to := skip(s, sep+1, func(c byte) bool { return c >= ' ' && c != '<' && c != '"' }); strings.HasPrefix(s[to:], "</"+name) {
+			f.addValue(name, sep+1, to)
 		}
 	case sep > end && !quotedName && strings.EqualFold(name, "bearer"):
 		to := skip(s, sep, func(c byte) bool { return isNameByte(c) || isBase64Byte(c) || c == '~' })
@@ -65,12 +73,13 @@ func (f *finder) valueOf(start, end int) {
 			f.addValue("Authorization", sep, sep+len(value))
 		}
 	case sep > end && !quotedName:
-		// "using token x" and "API key provided: x"
-		if word := skip(s, sep, isLower); strings.HasPrefix(s[word:], ": ") {
-			sep = word + len(": ")
+		// "using token x", "API key provided: x" and "the password is 'x'"
+		if word := skip(s, sep, isLower); strings.HasPrefix(s[word:], ": ") || wordList("is was").has(s[sep:word]) {
+			sep = skip(s, word, func(c byte) bool { return c == ':' || c == ' ' })
 		}
+		sep += quoteLen(s[sep:])
 		value := strings.TrimRight(s[sep:skip(s, sep, isNameByte)], ".")
-		if tokenLike(value) && (secrecyOf(name) == surelySecret || name == "key" && strings.HasSuffix(s[:start], "API ")) {
+		if (tokenLike(value) || keyLike(value)) && (secrecyOf(name) == surelySecret || name == "key" && strings.HasSuffix(s[:start], "API ")) {
 			f.addValue(name, sep, sep+len(value))
 		}
 	}
@@ -159,6 +168,9 @@ func (f *finder) assignment(start, end, sep int) {
 		}
 	default:
 		from, to = at, colonValueEnd(s, start, at, quotedName)
+	}
+	if s[sep] == ':' && !some(name, isUpper) && isVersion(s[from:to]) {
+		return
 	}
 	if value := s[from:to]; !doubtful || len(value) >= minAnywhere && looksRandom(value) && !isPath(value) && !some(withoutScheme(value), isSpace) {
 		if f.addValue(name, from, to) {

@@ -113,7 +113,6 @@ var secrets = rapid.StringMatching(`[G-Z][0-9][g-z][0-9][A-Za-z0-9]{4,12}[-_+/=&
 func TestPlantedSecretsNeverShow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret := secrets.Draw(t, "secret")
-		size := rapid.IntRange(1, 40).Draw(t, "write size")
 		for _, place := range slices.Sorted(maps.Keys(places)) {
 			r := New()
 			places[place](r, secret)
@@ -126,7 +125,7 @@ func TestPlantedSecretsNeverShow(t *testing.T) {
 					t.Fatalf("%s, %s: no longer JSON: %s", place, name, inJSON)
 				}
 				for _, got := range []string{
-					r.Text(text), inJSON, through(t, r, text, size), r.Lines([]string{"", text})[1],
+					r.Text(text), inJSON, r.Lines([]string{"", text})[1],
 					r.Variable("OTHER", text), r.Args([]string{text})[0], Value(r.Anonymous("/home/ada", "ada"), text),
 				} {
 					// Only quotes and the base64 of the neighbours may remain.
@@ -158,6 +157,8 @@ func TestWrappedAndCutSecretsNeverShow(t *testing.T) {
 		}
 	})
 }
+
+type failer interface{ Fatal(args ...any) }
 
 // checkInvariants holds for any text and anything learnt.
 func checkInvariants(t failer, learnt, text string) {

@@ -7,7 +7,6 @@
 package redact
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -28,21 +27,14 @@ type store struct {
 	labels     map[string]int  // how many values asked for each label
 	configured map[setting]bool
 	index      index
-
-	usedMu sync.Mutex
-	used   map[string]bool
 }
 
 // A setting is a variable or header with its value.
 type setting struct{ name, value string }
 
-const (
-	// maxPasses bounds the repeats of Text. A mask can expose a new word
-	// boundary, so one pass is not always the last.
-	maxPasses = 8
-	// maxUsedLabels keeps a server that invents names from filling memory.
-	maxUsedLabels = 1000
-)
+// maxPasses bounds the repeats of Text. A mask can expose a new word
+// boundary, so one pass is not always the last.
+const maxPasses = 8
 
 // New returns a Redactor that has learnt nothing yet.
 func New() *Redactor { return &Redactor{} }
@@ -65,9 +57,19 @@ func (r *Redactor) Text(s string) string {
 		if len(spans) == 0 {
 			break
 		}
-		s = r.replace(s, 0, len(s), spans)
+		s = replace(s, 0, len(s), spans)
 	}
 	return s
+}
+
+// Name is Text for what the user calls a server. A plain word stays even if a
+// password is the same word, as with "postgres": its mask would leave the server
+// without a name, and show where that word is a password.
+func (r *Redactor) Name(name string) string {
+	if r != nil && len(name) < minFragment && all(name, isAlnum) && plainWords(name) {
+		return (&Redactor{people: r.people}).Text(name)
+	}
+	return r.Text(name)
 }
 
 // Lines is Text for consecutive lines, which a PEM block or a wrapped secret
@@ -81,7 +83,7 @@ func (r *Redactor) Lines(lines []string) []string {
 		for len(spans) > 0 && spans[0].end <= start {
 			spans = spans[1:]
 		}
-		out[i] = r.Text(r.replace(joined, start, start+len(line), spans))
+		out[i] = r.Text(replace(joined, start, start+len(line), spans))
 		start += len(line) + 1
 	}
 	return out
@@ -119,34 +121,7 @@ func (r *Redactor) maskWhole(name, value string) string {
 		}
 	}
 	m.note = noteFor(value)
-	r.store().markUsed(m.label)
 	return m.String()
-}
-
-// Masked returns the sorted labels of the masks used so far, by this Redactor
-// or any that shares with it through Anonymous.
-func (r *Redactor) Masked() []string {
-	st := r.store()
-	if st == nil {
-		return nil
-	}
-	st.usedMu.Lock()
-	defer st.usedMu.Unlock()
-	return slices.Sorted(maps.Keys(st.used))
-}
-
-func (st *store) markUsed(label string) {
-	if st == nil {
-		return
-	}
-	st.usedMu.Lock()
-	defer st.usedMu.Unlock()
-	if st.used == nil {
-		st.used = map[string]bool{}
-	}
-	if !st.used[label] && len(st.used) < maxUsedLabels {
-		st.used[strings.Clone(label)] = true
-	}
 }
 
 func (st *store) maskOf(value string) (mask, bool) {

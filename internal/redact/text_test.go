@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,9 @@ var diagnosticText = []string{
 	"Invalid credentials: unauthorized_client", "Error loading secret: FileNotFoundError", `{"apiKey":"Required"}`,
 	"Could not read credentials: /home/ada/.aws/credentials", "Authorization: Bearer undefined", "remove `API_KEY=` from it",
 	"cache key 9f86d081884c7d659a2feaa0c55ad015",
+	`"cookie": "^0.7.1"`, "jsonwebtoken: 9.0.2", "cannot read secret: ENOENT", "-v /secrets:/run/secrets", "<token>", "['API_KEY', 'NOTES_TOKEN']",
+	"undefined symbol: _ZN2v87Isolate10GetCurrentEv", "at V8SnapshotDataBuilder", "no model Qwen2.5-Coder-32B-Instruct", "getS3BucketV2Policy",
+	"sha1-" + "Ye61bNc3Ru95TaKd82hQp4Lw07V=", "the token is invalid", "token 'expired'",
 	"signal: killed", "session: started", "auth: oauth", "npm error code E401", "Tokens: 1234", "keys: name, value",
 }
 
@@ -142,6 +146,11 @@ func TestShapes(t *testing.T) {
 		{"run --token x --port 1", "run --token [masked:token] --port 1"},
 		{"run --figma-api-key=abc", "run --figma-api-key=[masked:figma-api-key]"},
 		{"[\n \"--key\",\n \"abc\"\n]", "[\n \"--key\",\n \"[masked:key]\"\n]"},
+		{"mysql://[masked:user]:pw@host", "mysql://[masked:user]:[masked:url.password]@host"},
+		{"your API key is §", "your API key is [masked:key]"},
+		{"token '§' expired", "token '[masked:token]' expired"},
+		{"[(b'x-api-key', b'§')]", "[(b'x-api-key', b'[masked:x-api-key]')]"},
+		{"<Password>two words</Password>", "<Password>[masked:Password]</Password>"},
 		{"using token §.", "using token [masked:token]."},
 		{"Incorrect API key provided: §", "Incorrect API key provided: [masked:key]"},
 		{`{"name":"API_KEY","value":"abc"}`, `{"name":"API_KEY","value":"[masked:API_KEY]"}`},
@@ -180,6 +189,8 @@ func TestLearntValues(t *testing.T) {
 		{"starts " + long[:20] + "...", "starts [masked:LONG_TOKEN]..."},
 		{"has " + long[9:23] + " inside", "has [masked:LONG_TOKEN] inside"},
 		{"cut at " + long[:6], "cut at [masked:LONG_TOKEN]"},
+		{"ENOTFOUND " + strings.ToLower(key), "ENOTFOUND [masked:NOTES_KEY]"},
+		{fmt.Sprintf("%x <Buffer % x>", key, key), "[masked:NOTES_KEY] <Buffer [masked:NOTES_KEY]>"},
 		{"hunter2, not hunter22", "[masked:DB_PASS], not hunter22"},
 		{"password postgres refused", "password [masked:POSTGRES_PASSWORD] refused"},
 		{"ab: PIN_SECRET=ab", "ab: PIN_SECRET=[masked:PIN_SECRET]"},
@@ -210,7 +221,6 @@ func TestPEM(t *testing.T) {
 		"log prefixes":  strings.Join(r.Lines(prefixed), "\n"),
 		"no first line": strings.Join(r.Lines(block[1:]), "\n"),
 		"no last line":  strings.Join(r.Lines(block[:len(block)-1]), "\n"),
-		"writer":        through(t, r, whole, 1),
 	} {
 		for _, line := range body {
 			if strings.Contains(got, line[:8]) || strings.Contains(got, line[len(line)-8:]) {
@@ -253,15 +263,11 @@ func TestAnonymousSharesWhatIsLearnt(t *testing.T) {
 	r := New()
 	report := r.Anonymous("/home/ada", "ada")
 	r.LearnConfigured("NOTES_KEY", filler)
-	r.LearnConfigured("UNUSED_KEY", "never-printed-1")
 	if got := report.Text("/home/ada " + filler); got != "~ [masked:NOTES_KEY]" {
 		t.Errorf("report: %s", got)
 	}
 	if got := r.Text("/home/ada"); got != "/home/ada" {
 		t.Errorf("the screen lost its path: %s", got)
-	}
-	if got, want := report.Masked(), []string{"NOTES_KEY", "home"}; !slices.Equal(got, want) {
-		t.Errorf("Masked() = %q, want %q", got, want)
 	}
 }
 

@@ -30,7 +30,7 @@ func userInfo(rest string) (user, password string) {
 			return "", ""
 		}
 	}
-	if n := referenceLen(rest[:at]); n > 0 {
+	if n := max(referenceLen(rest[:at]), maskLen(rest[:at])); n > 0 {
 		return rest[:n], strings.TrimPrefix(rest[n:at], ":")
 	}
 	user, password, _ = strings.Cut(rest[:at], ":")
@@ -77,7 +77,7 @@ func (st *store) learnURL(name, address string) bool {
 	}
 	user, password := userInfo(rest)
 	learn(name+".password", password)
-	if tokenLike(user) {
+	if tokenLike(user) || password == "" && strings.HasPrefix(scheme, "http") && len(user) >= minAnywhere && looksRandom(user) {
 		learn(name+".user", user)
 	}
 	if password != "" {
@@ -88,7 +88,7 @@ func (st *store) learnURL(name, address string) bool {
 	if segments := strings.Split(rest[:end], "/"); scheme != "file" && scheme != "unix" && !strings.HasPrefix(scheme, "git") {
 		for _, segment := range segments[1:] {
 			for part := range strings.SplitSeq(segment, ":") {
-				if plain, err := url.PathUnescape(part); err == nil && tokenLike(plain) {
+				if plain, err := url.PathUnescape(part); err == nil && (tokenLike(plain) || keyLike(plain)) {
 					learn(name+".path", part)
 				}
 			}
@@ -96,7 +96,12 @@ func (st *store) learnURL(name, address string) bool {
 	}
 	for _, pair := range strings.FieldsFunc(rest[end:], func(c rune) bool { return strings.ContainsRune("?&#;", c) }) {
 		key, value, _ := strings.Cut(pair, "=")
-		if plain, _ := url.PathUnescape(value); secretParameter(key, value) || tokenLike(plain) {
+		if value == "" && tokenLike(key) && !strings.HasPrefix(scheme, "git") {
+			key, value = name+".query", key
+		}
+		plain, _ := url.PathUnescape(value)
+		generated := len(plain) >= minAnywhere && looksRandom(plain) && !strings.ContainsAny(plain, " ,:.") && !harmless(key, plain)
+		if secretParameter(key, value) || tokenLike(plain) || generated && strings.HasPrefix(scheme, "http") {
 			learn(key, value)
 		}
 	}

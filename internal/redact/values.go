@@ -15,7 +15,7 @@ const (
 		"application/json text/event-stream */*"
 	// settingNames hold what a diagnosis needs, in too many forms to list.
 	settingNames wordList = "LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM PATHEXT NO_PROXY PYTHONIOENCODING " +
-		"ACCEPT CONTENT-TYPE"
+		"ACCEPT CONTENT-TYPE DEBUG NODE_DEBUG NODE_ENV LOG_LEVEL RUST_LOG PYTHONWARNINGS UV_PYTHON UV_LINK_MODE"
 	authSchemes   wordList = "bearer basic token bot apikey api-key key digest negotiate ntlm oauth dpop"
 	authModes     wordList = "bearer basic oauth oauth2 oidc sso"
 	keyExtensions wordList = ".json .pem .key .crt .p8 .p12 .pfx .txt .yaml .yml .toml"
@@ -92,6 +92,10 @@ func referenceLen(s string) int {
 			if _, fallback, _ := strings.Cut(s[:end], ":-"); fallback != "" || !strings.HasPrefix(s[end:], form[1]) {
 				return 0
 			}
+			// People put the key itself between the braces of an example.
+			if name := s[skipBack(s, end, isTokenByte):end]; form[0] != "{file:" && keyLike(name) {
+				return 0
+			}
 			return end + len(form[1])
 		}
 	}
@@ -144,16 +148,29 @@ func longestRun(s string, accept func(byte) bool) int {
 
 // tokenLike reports whether s would be taken for a key with nothing else to go by.
 func tokenLike(s string) bool {
-	if len(s) < 16 || !all(s, func(c byte) bool { return isNameByte(c) || c == '=' || c == '+' }) {
+	if len(s) < minUnnamed || !all(s, func(c byte) bool { return isNameByte(c) || c == '=' || c == '+' }) {
 		return false
 	}
 	isUUID := len(s) == 36 && strings.Count(s, "-") == 4 && s[8] == '-' && s[23] == '-'
 	return (isUUID || longestRun(s, isAlnum) >= 12) && some(s, isLetter) && switchesOften(s, 3) && !camelCase(s)
 }
 
+// keyLike is tokenLike for a place where keys are common and names are not. It
+// takes shorter ones and base64, but asks for hex or for every kind of character.
+func keyLike(s string) bool {
+	mixed := some(s, isUpper) && some(s, isLower) && some(s, isDigit)
+	return longestRun(s, isAlnum) >= minFragment && all(s, func(c byte) bool { return isTokenByte(c) || isBase64Byte(c) }) &&
+		(mixed || isHex(s[strings.LastIndexAny(s, "-_")+1:])) && switchesOften(s, max(3, len(s)/5)) && !camelCase(s) && !isPath(s)
+}
+
+func isHex(s string) bool { return all(s, func(c byte) bool { return isDigit(c) || c-'a' < 6 }) }
+
 // camelCase reports whether capitalised words make up most of s.
 func camelCase(s string) bool {
 	inWords := 0
+	if first := skip(s, 0, isLower); first >= 3 && isUpper(byteAt(s, first)) && longestRun(s[:first], isConsonant) < 3 {
+		inWords = first
+	}
 	for i := range len(s) {
 		if end := skip(s, i+1, isLower); isUpper(s[i]) && end-i >= 4 && longestRun(s[i:end], isConsonant) < 4 {
 			inWords += end - i
@@ -212,10 +229,14 @@ func isNumeric(s string) bool {
 // a diagnosis needs to see.
 func harmless(name, value string) bool {
 	upper, lower := strings.ToUpper(name), strings.ToLower(value)
-	return switchWords.has(lower) || settingWords.has(lower) || settingNames.has(upper) ||
-		strings.HasSuffix(upper, "PATH") && !tokenLike(value) && !strings.Contains(value, "://") ||
+	byName := settingNames.has(upper) || strings.HasSuffix(upper, "VERSION") && len(value) <= 32 ||
+		strings.HasSuffix(upper, "PATH") && !strings.Contains(value, "://") && (some(value, isSlash) || !looksRandom(value))
+	return switchWords.has(lower) || settingWords.has(lower) || byName && !tokenLike(value) && !keyLike(value) ||
 		isNumeric(value) || isPath(value) || isReference(withoutScheme(value))
 }
+
+// isVersion accepts 9.0.2 and ^0.7.1, which follow the name of a package such as jsonwebtoken.
+func isVersion(s string) bool { return strings.Count(s, ".") == 2 && isNumeric(s) }
 
 // harmlessUnderSecretName accepts switches, references and the paths of key files.
 func harmlessUnderSecretName(name, value string) bool {

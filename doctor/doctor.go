@@ -61,13 +61,21 @@ type Checkup struct {
 	configs  []*clients.Config
 	patients []*patient
 	record   evidence.Record
+	// only is the name of the servers that were asked for, or empty for all.
+	only string
 }
 
 // Record is what was found, as it is reported and saved.
 func (c *Checkup) Record() evidence.Record {
 	record := c.record
 	for _, config := range c.configs {
-		record.Configs = append(record.Configs, config.Evidence())
+		file := config.Evidence()
+		for _, entry := range config.Entries {
+			if c.only != "" && entry.Server.Name != c.only {
+				file.Unchecked = append(file.Unchecked, entry.Server.Name)
+			}
+		}
+		record.Configs = append(record.Configs, file)
 	}
 	for _, p := range c.patients {
 		record.Cases = append(record.Cases, p.last)
@@ -77,7 +85,7 @@ func (c *Checkup) Record() evidence.Record {
 
 // Check examines the servers of the configs, or only those with this name if it is not empty.
 func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name string) (*Checkup, error) {
-	checkup := &Checkup{configs: configs, record: evidence.Record{Doctor: d.options.Version}}
+	checkup := &Checkup{configs: configs, only: name, record: evidence.Record{Doctor: d.options.Version}}
 	var names []string
 	for _, config := range configs {
 		for _, entry := range config.Entries {

@@ -40,6 +40,8 @@ type Config struct {
 	Client      string    `json:"client" redact:"-"`
 	ClientTitle string    `json:"clientTitle" redact:"-"`
 	Problems    []Problem `json:"problems,omitempty"`
+	// Unchecked names the entries that --server left out.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 // Problem is a fault that reading a config is enough to see.

@@ -73,7 +73,7 @@ func (a *app) analyze(files []string, options outputOptions) error {
 	if options.showsScreen() {
 		style := a.style(a.stdout)
 		style.Verbose = options.verbose
-		if err := result.Analysis(a.stdout, a.secrets, style); err != nil {
+		if err := result.Screen(a.stdout, a.secrets, style, ""); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"mcp-doctor/doctor"
 	"mcp-doctor/doctor/report"
 	"mcp-doctor/fixes/journal"
+	"mcp-doctor/internal/clients"
 )
 
 // maxRounds allows for faults that come to light only once a file can be read.
@@ -112,5 +113,8 @@ func (r *repairRun) note(repair doctor.Repair, err error) {
 
 // clientToRestart words a client's title for a sentence, since the generic one is no program.
 func clientToRestart(title string) string {
-	return strings.Replace(title, "Generic client", "your client", 1)
+	if title == clients.Named("generic").Title {
+		return "your client"
+	}
+	return title
 }

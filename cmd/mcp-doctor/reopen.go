@@ -20,7 +20,7 @@ func (a *app) reopen(data []byte, options outputOptions) error {
 	}
 	if options.showsScreen() {
 		style := a.style(a.stdout)
-		style.Verbose, style.Saved, style.Home = options.verbose, true, ""
+		style.Verbose, style.Home = options.verbose, ""
 		if err := result.Screen(a.stdout, elsewhere.secrets, style, ""); err != nil {
 			return err
 		}

@@ -143,3 +143,29 @@ func TestErrorsAboutTheCommandLineShowNoSecret(t *testing.T) {
 		l.forbid(out.stdout+out.stderr, flagSecret)
 	}
 }
+
+func TestAReportOnOneServerNamesTheOthers(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	config := l.config("mcp.json", map[string]entry{"atlas": fake("exit=1"), "zebra": fake("stripes")})
+	out := l.expect(1, []string{config, "--server", "atlas", "--no-experiments", "--report", "-"}, "but not checked: `zebra`")
+	l.forbid(out.stdout, "stripes")
+	l.expect(1, []string{"analyze", l.write("report.md", out.stdout)}, "not checked  zebra", "The server fails")
+}
+
+func TestAServerNamedLikeItsPasswordKeepsItsName(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	config := l.config("mcp.json", map[string]entry{"postgres": fake("postgres://app:postgres@db/notes", "echo", "exit=1")})
+	out := l.expect(1, []string{config, "--no-experiments", "--report", "report.md"}, " postgres   spawn", "app:[masked:url.password]@db")
+	l.forbid(out.stdout+l.read("report.md"), ":postgres@")
+	l.expect(1, []string{"analyze", "report.md"}, " postgres   spawn")
+}
+
+func TestTheScreenOffersFixOnlyWhereItWorks(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.unixOnly()
+	out := l.expect(1, []string{"--", serverPath + " --token " + flagSecret}, "[command-has-arguments]")
+	l.forbid(out.stdout, "--fix", flagSecret)
+}

@@ -36,7 +36,7 @@ func (c Change) Show(w io.Writer, secrets *redact.Redactor, style Style) error {
 	p := &page{Style: style}
 	safe := func(text string) string { return p.tilde(inert(secrets.Text(text))) }
 	p.line(0, "")
-	p.line(0, "%s", p.paint(color.Bold, safe(cmp.Or(c.Server, c.Path))))
+	p.line(0, "%s", p.paint(color.Bold, cmp.Or(inert(secrets.Name(c.Server)), safe(c.Path))))
 	for _, title := range c.Titles {
 		p.row(2, "fix", safe(title))
 	}

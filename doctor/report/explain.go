@@ -32,22 +32,6 @@ func CauseList() string {
 	return text.String() + "For one in full, run: mcp-doctor explain CODE\n"
 }
 
-// CausePage is docs/causes.md.
-func CausePage() string {
-	var text strings.Builder
-	text.WriteString("# Causes\n\nEvery finding has one of these codes. `mcp-doctor explain CODE` prints the same text.\n" +
-		"This page is generated from the catalogue in `doctor/causes` by `MCP_DOCTOR_UPDATE=1 go test ./doctor/report`.\n")
-	escape := strings.NewReplacer("<", "&lt;", ">", "&gt;", "_", `\_`, "~", `\~`)
-	for _, area := range causes.Catalogue() {
-		fmt.Fprintf(&text, "\n## %s\n", area.Name)
-		for _, cause := range area.Causes {
-			fmt.Fprintf(&text, "\n### %s\n\n%s\n\n- **Detected:** %s\n- **What to do:** %s\n- **Who usually acts:** the %s\n",
-				cause.Code, escape.Replace(cause.Meaning), escape.Replace(cause.Detection), escape.Replace(cause.Remedy), cause.Owner)
-		}
-	}
-	return text.String()
-}
-
 // wrap breaks text into lines of at most 100 characters.
 func wrap(text, first, indent string) string {
 	var wrapped strings.Builder

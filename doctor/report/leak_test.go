@@ -172,3 +172,10 @@ func TestAKeyThatAServerPrintsStaysMaskedInFindings(t *testing.T) {
 		t.Fatal(out)
 	}
 }
+
+func TestAKeyThatNoConfigHoldsReachesNoOutput(t *testing.T) {
+	const key = "Kd82hQp4" + "Lw07VsYe61bNc3Ru"
+	if out := everyOutput(t, t.TempDir(), planting{fields: `"command": "atlas"`}, "signed in\nusing "+key); strings.Contains(out, key[:8]) {
+		t.Fatal(out)
+	}
+}

@@ -37,7 +37,7 @@ func writeMarkdown(r Result, sections int) string {
 	}
 	for _, s := range subjects[:min(sections, len(subjects))] {
 		if len(subjects) > 1 {
-			m.paragraph("### %s in %s", span(s.Name), words(s.Case.Server.Rules.Title))
+			m.paragraph("### %s in %s", span(s.Name), clientName(s.Client, s.Case.Server.Rules.Title))
 		}
 		m.sections(s.Case)
 	}
@@ -59,7 +59,7 @@ func (m *markup) fileVerdict(file config) {
 	if slices.ContainsFunc(file.Findings, isError) {
 		verdict = "fails at stage `config`"
 	}
-	m.paragraph("**The config %s %s** in %s.", span(file.Path), verdict, words(file.ClientTitle))
+	m.paragraph("**The config %s %s** in %s.", span(file.Path), verdict, clientName(file.Client, file.ClientTitle))
 	m.findings(file.Findings, "")
 }
 
@@ -78,13 +78,21 @@ func (m *markup) verdict(s server) {
 	if s.Stage == evidence.StageReady && s.withoutCount() == "" {
 		tools = fmt.Sprintf(" It lists %s in %s.", count(s.Tools, "tool"), s.Case.Trace.Took)
 	}
-	client := strings.Replace(words(s.Case.Server.Rules.Title), "Generic client", "a generic client", 1)
+	client := clientName(s.Client, s.Case.Server.Rules.Title)
 	launch := "Checked as " + client + " would start it"
 	if s.Case.Launch.Source == evidence.Recorded {
 		launch = "The launch is as recorded from " + client
 	}
 	m.paragraph("**The server %s %s.**%s %s, on %s.", span(s.Name), verdict, tools, launch, systemName(s.Case.OS))
 	m.findings(s.Findings, s.Case.OS)
+}
+
+// clientName is a client within a sentence.
+func clientName(client, title string) string {
+	if client == genericClient {
+		return "a generic client"
+	}
+	return words(title)
 }
 
 func systemName(os string) string {
@@ -152,6 +160,15 @@ func (m *markup) others(r Result, subjects int) {
 		m.paragraph("Other servers: %s.", strings.Join(listed, ", "))
 	default:
 		m.paragraph("**No server fails:** %s. For the details of one, add `--server NAME`.", strings.Join(listed, ", "))
+	}
+	var unchecked []string
+	for _, file := range r.Configs {
+		for _, name := range file.Unchecked {
+			unchecked = append(unchecked, span(shorten(name, 60)))
+		}
+	}
+	if len(unchecked) > 0 {
+		m.paragraph("Also in the config, but not checked: %s.", strings.Join(unchecked, ", "))
 	}
 }
 

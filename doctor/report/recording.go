@@ -52,10 +52,13 @@ type Difference struct {
 // maxRows bounds the tools and the differences that are listed, unless everything is asked for.
 const maxRows = 25
 
-// Analysis writes the result of analyzing recordings for a person.
-func (r Result) Analysis(w io.Writer, secrets *redact.Redactor, style Style) error {
+// analysis is the screen of a result that has recordings.
+func (r Result) analysis(w io.Writer, secrets *redact.Redactor, style Style) error {
 	r = r.redacted(secrets)
 	p := &page{Style: style}
+	if r.Reopened {
+		p.provenance(r)
+	}
 	if style.Verbose {
 		p.host(r)
 	}
@@ -75,7 +78,7 @@ func (r Result) Analysis(w io.Writer, secrets *redact.Redactor, style Style) err
 	}
 	if c := r.Comparison; c != nil {
 		p.blank()
-		p.line(0, "%s", p.paint(color.Bold, c.title()))
+		p.line(0, "%s", p.paint(color.Bold, c.title(r.Reopened)))
 		p.blank()
 		for _, line := range c.lines(style.Verbose) {
 			p.line(2, "%s", p.tilde(line))
@@ -89,7 +92,7 @@ func (r Result) Analysis(w io.Writer, secrets *redact.Redactor, style Style) err
 		}
 		p.line(0, "%s", verdict)
 	}
-	if s := r.Servers[0]; len(r.Servers) == 1 && s.Status == causes.Failed && s.Findings[0].Owner != "client" && s.Case.Config != "" && s.Stage != evidence.StageReady {
+	if s := r.Servers[0]; !r.Reopened && len(r.Servers) == 1 && s.Status == causes.Failed && s.Findings[0].Owner != "client" && s.Case.Config != "" && s.Stage != evidence.StageReady {
 		p.line(0, "To look for a repair by experiment, run:\n  %s", inert(launchers.Quote(s.Case.OS, "mcp-doctor", s.Case.Config, "--server", s.Name)))
 	}
 	_, err := io.WriteString(w, p.String())
@@ -139,7 +142,7 @@ func (r Recording) lines(s server, all bool) []string {
 		}
 	}
 	client := r.Client
-	if rules := s.Case.Server.Rules; rules.Client != "generic" {
+	if rules := s.Case.Server.Rules; rules.Client != genericClient && rules.Title != "" {
 		client = rules.Title
 	}
 	row("client", client)
@@ -168,11 +171,14 @@ func (r Recording) lines(s server, all bool) []string {
 	return lines
 }
 
-func (c Comparison) title() string {
-	if c.B == "terminal" {
-		return "How the recorded launch differs from this terminal"
+func (c Comparison) title(reopened bool) string {
+	switch {
+	case c.B != "terminal":
+		return "How the two recordings differ"
+	case reopened:
+		return "How the recorded launch differs from their terminal"
 	}
-	return "How the two recordings differ"
+	return "How the recorded launch differs from this terminal"
 }
 
 func (c Comparison) lines(all bool) []string {
@@ -216,6 +222,6 @@ func (m *markup) recordings(r Result) {
 		}
 	}
 	if r.Comparison != nil {
-		m.section(r.Comparison.title(), r.Comparison.lines(false))
+		m.section(r.Comparison.title(r.Reopened), r.Comparison.lines(false))
 	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,6 +22,12 @@ func (r Result) redacted(secrets *redact.Redactor) Result {
 			secrets.LearnArgs([]string{v.String()})
 		}
 	})
+	for _, s := range r.Servers {
+		eachCase(s.Case, func(c *evidence.Case) {
+			refusal := cmp.Or(c.Trace.Error, &evidence.RPCError{}).Message
+			secrets.LearnOutput(strings.Join(slices.Concat(c.Trace.Stderr, c.Trace.Stdout.Noise, []string{refusal, c.Facts.LogError}), "\n"))
+		})
+	}
 	r.Servers = slices.Clone(r.Servers)
 	for i := range r.Servers {
 		s := &r.Servers[i]
@@ -36,9 +43,10 @@ func (r Result) redacted(secrets *redact.Redactor) Result {
 				}
 			}
 		}
+		name := secrets.Name(s.Name)
 		s.Case = nil
 		*s = redact.Value(secrets, *s)
-		s.Case = masked
+		s.Name, s.Case = name, masked
 	}
 	servers := r.Servers
 	r.Servers = nil
@@ -49,6 +57,7 @@ func (r Result) redacted(secrets *redact.Redactor) Result {
 
 func maskCase(secrets *redact.Redactor, c *evidence.Case) *evidence.Case {
 	masked := redact.Value(secrets, c)
+	masked.Server.Name = secrets.Name(c.Server.Name)
 	var mendTimeline func(c, masked *evidence.Case)
 	mendTimeline = func(c, masked *evidence.Case) {
 		lines := maskedLines(c, masked)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -16,12 +17,13 @@ import (
 	"mcp-doctor/doctor/causes"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
+	"mcp-doctor/internal/traffic"
 )
 
-// ErrNotReport means that a file shows no sign of being a report or --json output.
-var ErrNotReport = errors.New("this is not a report, --json output or recording of mcp-doctor")
-
-var errCutOff = errors.New("the report is cut off before the end of its evidence; ask for the whole file, attached rather than pasted")
+var (
+	errNotReport = errors.New("this is not a report, --json output or recording of mcp-doctor")
+	errCutOff    = errors.New("the report is cut off before the end of its evidence; ask for the whole file, attached rather than pasted")
+)
 
 // These bound the work that a file can ask for. Real runs stay far below them.
 const (
@@ -60,6 +62,9 @@ func Reopen(data []byte) (result Result, notes []string, err error) {
 			result.Configs = append(result.Configs, config{evidence.Config{Path: s.Case.Config, Client: s.Client, ClientTitle: s.Client}, []causes.Finding{}})
 		}
 	}
+	if n := len(saved.Recordings); n == len(saved.Servers) && n > 0 && n <= 2 { // each belongs to the server in its place
+		result.Recordings, result.Comparison = saved.Recordings, saved.Comparison
+	}
 	return result, notes, nil
 }
 
@@ -82,7 +87,7 @@ func findEvidence(data []byte) (saved savedResult, notes []string, err error) {
 		case strings.Contains(text, "Please read this report before you post it"):
 			return saved, nil, errors.New("the report lacks its evidence; copy it from the issue's source (Edit), since a page leaves collapsed sections out")
 		default:
-			return saved, nil, ErrNotReport
+			return saved, nil, errNotReport
 		}
 	}
 	var lastErr error
@@ -159,6 +164,14 @@ func tame(saved *savedResult) {
 			v.SetString(ours(v.String()))
 		}
 	})
+	for _, recording := range saved.Recordings {
+		maps.DeleteFunc(recording.Profile.Flags, func(flag traffic.Flag, _ int) bool { return ours(string(flag)) != string(flag) })
+		for i, alert := range recording.Flags {
+			if !json.Valid([]byte(alert.ID)) {
+				recording.Flags[i].ID = ""
+			}
+		}
+	}
 	saved.Cut = saved.Cut[:min(len(saved.Cut), 2*maxNotes)]
 	for i, note := range saved.Cut {
 		saved.Cut[i] = ours(note)

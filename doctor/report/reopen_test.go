@@ -175,7 +175,7 @@ type failer interface{ Fatalf(string, ...any) }
 // checkInert writes a result in every form.
 func checkInert(t failer, r Result) {
 	var screen, asJSON, report strings.Builder
-	if err := errors.Join(r.Screen(&screen, redact.New(), Style{Verbose: true, Saved: true}, ""), r.JSON(&asJSON, redact.New()), r.Markdown(&report, redact.New())); err != nil {
+	if err := errors.Join(r.Screen(&screen, redact.New(), Style{Verbose: true}, ""), r.JSON(&asJSON, redact.New()), r.Markdown(&report, redact.New())); err != nil {
 		t.Fatalf("%v", err)
 	}
 	all := screen.String() + asJSON.String() + report.String()
@@ -210,8 +210,8 @@ func TestAServersTextStaysText(t *testing.T) {
 func TestEveryFieldOfAHostileReportStaysInert(t *testing.T) {
 	t.Parallel()
 	seen := map[string]bool{}
-	for _, name := range []string{"http-auth.md", "command-not-on-client-path.md", "crashed.md"} {
-		r := savedReport(t, name)
+	for _, r := range []Result{savedReport(t, "http-auth.md"), savedReport(t, "command-not-on-client-path.md"), savedReport(t, "crashed.md"),
+		mustReopen(t, []byte(frozen(t, "recording.md")))} {
 		r.Cut = []string{"a note"}
 		walk(&r, func(v reflect.Value, field reflect.StructField) {
 			key := field.Name + string(field.Tag) + v.Type().String()

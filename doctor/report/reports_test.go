@@ -96,7 +96,7 @@ func jsonOf(t testing.TB, r Result, secrets *redact.Redactor) string {
 func screenOf(t testing.TB, r Result) string {
 	t.Helper()
 	var text strings.Builder
-	if err := r.Screen(&text, redact.New(), Style{Verbose: true, Saved: true}, ""); err != nil {
+	if err := r.Screen(&text, redact.New(), Style{Verbose: true}, ""); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()

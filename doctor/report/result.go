@@ -18,6 +18,9 @@ import (
 // formatVersion is that of the JSON. Fields may be added without raising it.
 const formatVersion = 1
 
+// genericClient stands for any client, so its title is not the name of a program.
+const genericClient = "generic"
+
 // Result is a run with its verdicts. It is the document that --json prints.
 type Result struct {
 	Version int           `json:"version"`

@@ -18,6 +18,9 @@ type savedResult struct {
 	Cut     []string          `json:"cut,omitempty"`
 	Configs []evidence.Config `json:"configs"`
 	Servers []savedServer     `json:"servers"`
+
+	Recordings []Recording `json:"recordings,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
 }
 
 type savedServer struct {
@@ -47,7 +50,8 @@ type savedFinding struct {
 }
 
 func (r Result) compactEvidence() []byte {
-	saved := savedResult{Version: formatVersion, Doctor: r.Doctor, Host: r.Host, Cut: r.Cut, Configs: []evidence.Config{}, Servers: []savedServer{}}
+	saved := savedResult{Version: formatVersion, Doctor: r.Doctor, Host: r.Host, Cut: r.Cut, Configs: []evidence.Config{}, Servers: []savedServer{},
+		Recordings: r.Recordings, Comparison: r.Comparison}
 	for _, file := range r.Configs {
 		saved.Configs = append(saved.Configs, file.Config)
 	}

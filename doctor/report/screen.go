@@ -16,6 +16,9 @@ import (
 
 // Screen writes the result for a person. fixCommand is what would repair it, or "" if --fix was just tried.
 func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCommand string) error {
+	if len(r.Recordings) > 0 {
+		return r.analysis(w, secrets, style)
+	}
 	r = r.redacted(secrets)
 	p := &page{Style: style}
 	if r.Reopened {
@@ -41,6 +44,10 @@ func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCo
 		}
 		for _, s := range servers {
 			p.server(s, width)
+		}
+		if r.Reopened && len(file.Unchecked) > 0 {
+			p.blank()
+			p.row(2, "not checked", shorten(inert(strings.Join(file.Unchecked, ", ")), maxShown))
 		}
 	}
 	p.blank()
@@ -147,8 +154,14 @@ func (p *page) finding(f causes.Finding, indent int, prefix string) {
 	} else {
 		p.row(indent+2, help, inert(f.Help))
 	}
+	if !p.foreign && f.Fix == "" && redact.HasMask(f.Help) {
+		p.row(indent+2, "note", unmaskNote)
+	}
 	p.blank()
 }
+
+// unmaskNote follows advice that cannot be copied as it stands.
+const unmaskNote = "put your own value in place of each [masked:...]"
 
 func (p *page) row(indent int, label, text string) {
 	if text != "" {
@@ -165,9 +178,7 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 		if statuses[s.Status]++; causes.AwaitsSignIn(s.Findings) {
 			locked++
 		}
-		if s.Case.Config != "" || s.Case.Launch.URL == "" { // a URL on the command line has no file to repair
-			all = append(all, s.Findings...)
-		}
+		all = append(all, s.Findings...)
 		unmended = unmended || s.Status == causes.Failed && s.Findings[0].Fix == ""
 	}
 	badFiles := 0
@@ -212,11 +223,16 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 	if skipped := statuses[causes.Skipped]; skipped > 0 {
 		sentences = append(sentences, fmt.Sprintf("%d skipped.", skipped))
 	}
-	if fixable := slices.ContainsFunc(all, func(f causes.Finding) bool { return f.Fix != "" }); fixable && fixCommand != "" {
+	// For a server on the command line there is no file to edit, so the fix is all the help there is.
+	switch fixable := slices.ContainsFunc(all, func(f causes.Finding) bool { return f.Fix != "" && f.Help != f.Fix }); {
+	case !fixable || fixCommand == "":
+	case redact.HasMask(fixCommand):
+		sentences = append(sentences, "To repair what is marked fix, "+unmaskNote+" and run:\n  "+fixCommand)
+	default:
 		sentences = append(sentences, "To repair what is marked fix, run:\n  "+fixCommand)
 	}
 	text := strings.Join(sentences, " ")
-	if unmended && !style.Saved && !style.Reporting {
+	if unmended && !r.Reopened && !style.Reporting {
 		text += "\nTo ask for help, add --report report.md and post that file."
 	}
 	return text

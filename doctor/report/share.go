@@ -35,6 +35,11 @@ func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
 	for i := range r.Servers {
 		r.Servers[i].keepPrivate()
 	}
+	for _, recording := range r.Recordings {
+		for i := range recording.Flags { // an id is raw JSON, which a cut would spoil, and leads nowhere without the log
+			recording.Flags[i].ID = ""
+		}
+	}
 	if r.Comparison != nil {
 		for i, d := range r.Comparison.Differences {
 			if name, isVariable := strings.CutPrefix(d.What, "$"); isVariable && !bearsOnLaunch(name) {

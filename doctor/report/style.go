@@ -19,8 +19,6 @@ type Style struct {
 	Home string
 	// Repaired names the servers whose tools are listed, as proof that they work now.
 	Repaired []string
-	// Saved means that the result was read from a file, so commands for this machine make no sense.
-	Saved bool
 	// Reporting means that a report is being written, so there is no need to suggest one.
 	Reporting bool
 }

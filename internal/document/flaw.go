@@ -16,6 +16,7 @@ const (
 	UTF16          FlawKind = "utf-16" // either byte order, with or without a BOM
 	LegacyEncoding FlawKind = "legacy-encoding"
 	Comment        FlawKind = "comment"
+	HashComment    FlawKind = "hash-comment" // which not even JSON with comments allows
 	TrailingComma  FlawKind = "trailing-comma"
 	MissingComma   FlawKind = "missing-comma"
 	CurlyQuotes    FlawKind = "curly-quotes"
@@ -40,6 +41,8 @@ func (k FlawKind) Describe() string {
 		return "text saved in an older encoding instead of UTF-8"
 	case Comment:
 		return "a comment"
+	case HashComment:
+		return "a comment that starts with #"
 	case TrailingComma:
 		return "a comma after the last entry"
 	case MissingComma:
@@ -74,6 +77,14 @@ type Flaw struct {
 	mend      []splice
 	value     *Node
 	duplicate *duplicate
+}
+
+// Copies are the two values of a DuplicateKey, in file order. They are nil for any other flaw.
+func (f Flaw) Copies() (first, later *Node) {
+	if f.duplicate == nil {
+		return nil, nil
+	}
+	return f.duplicate.parent.at(f.duplicate.first), f.duplicate.parent.at(f.duplicate.later)
 }
 
 func (d *Document) locateFlaws() {

@@ -116,6 +116,7 @@ func sameText(n *Node, want any) bool {
 
 func FuzzYAML(f *testing.F) {
 	f.Add([]byte(anchored))
+	f.Add([]byte(`a: ["C:\Users\x", &p "D:\My\"]`))
 	f.Add([]byte("a: !!map\n  ? b\n  : - - 'c'\n    -\n  d: >\n    e\nf: [g: h, {i}, \"j\"] # c\nf: &k\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if d, err := Parse(data, YAML); err == nil {

@@ -9,7 +9,7 @@ import (
 )
 
 var allFlaws = []FlawKind{
-	BOM, UTF16, LegacyEncoding, Comment, TrailingComma, MissingComma, CurlyQuotes,
+	BOM, UTF16, LegacyEncoding, Comment, HashComment, TrailingComma, MissingComma, CurlyQuotes,
 	SingleQuotes, OddSpace, Backslash, MissingBraces, DuplicateKey, PathEscape,
 }
 
@@ -45,6 +45,7 @@ func TestFlawsAreListedAndRepaired(t *testing.T) {
 		{JSON, wide(true, 1), "utf-16@1:1", "{\"é\": \"😀\"}\r\n"},
 		{JSON, wide(true, 0), "utf-16@1:1", "{\"é\": \"😀\"}\r\n"},
 		{JSON, "// a\r\n{\r\n  /* b\r\n  c */\r\n  \"u\": /* d */ \"http://x\" // e\r\n}\r\n// f", "comment@1:1 comment@3:3 comment@5:8 comment@5:27 comment@7:1", "{\r\n  \"u\": \"http://x\"\r\n}\r\n"},
+		{JSON, "# a\n{\"u\": \"x # y\" # b\n  #\"v\": 1\n}", "hash-comment@1:1 hash-comment@2:15 hash-comment@3:3", "{\"u\": \"x # y\"\n}"},
 		{JSON, `{"é": [1,],},`, "trailing-comma@1:9 trailing-comma@1:11 trailing-comma@1:13", `{"é": [1]}`},
 		{JSON, "{\"a\": [\"x\" \"y\"]\n\"b\": 1}", "missing-comma@1:11 missing-comma@1:16", "{\"a\": [\"x\", \"y\"],\n\"b\": 1}"},
 		{JSON, `{“a”: [“b”, “c", ”it’s”]}`, "curly-quotes@1:2 curly-quotes@1:8 curly-quotes@1:13 curly-quotes@1:18", `{"a": ["b", "c", "it’s"]}`},
@@ -70,6 +71,8 @@ func TestFlawsAreListedAndRepaired(t *testing.T) {
 		{TOML, `a = "c:\temp"`, "path-escape@1:8", `a = "c:\\temp"`},
 		{TOML, "[s.a]\nx = 1\n\n[t]\n\n[s.a] # c\ny = 2\n[s.a.env]\n", "duplicate-key@6:4", "[s.a]\nx = 1\n# c\ny = 2\n\n[t]\n[s.a.env]\n"},
 		{YAML, "\ufeffa: \"c:\\temp\"", "bom@1:1 path-escape@1:7", `a: "c:\\temp"`},
+		{YAML, `a: ["C:\Users\new", 'D:\x', "--dir=E:\My Files\"] # "F:\x"`, "backslash@1:8 backslash@1:38",
+			`a: ["C:\\Users\\new", 'D:\x', "--dir=E:\\My Files\\"] # "F:\x"`},
 		{YAML, "s:\n  x: 1\nt: 0\ns:\n    y: 2 # c\n", "duplicate-key@4:1", "s:\n  x: 1\n  y: 2 # c\nt: 0\n"},
 	} {
 		d := mustParse(t, c.text, c.syntax)
@@ -170,7 +173,7 @@ func TestSyntaxErrors(t *testing.T) {
 		{YAML, "a:\r\n  b: 1\r\n  é: private: x\r\n", "line 3, column 13: a colon cannot"},
 		{YAML, "a:\n    b: 1\n    c: 2\n  private: 3\n", "line 4, column 3: this does not line up"},
 		{YAML, "a:\n\tb: 1\n", "line 2, column 1: YAML is indented with spaces"},
-		{YAML, "a: 1\nb: \"C:\\Users\"\n", "line 2, column 7: this backslash"},
+		{YAML, "a: 1\nb: \"it\\&s\"\n", "line 2, column 7: this backslash"},
 		{YAML, "a: 1\nb: \"private\nc: 2\n", "line 2, column 4: the text that starts here"},
 		{YAML, "a: 1\nb: *private\n", "line 2, column 4: this alias has no anchor"},
 		{YAML, "a:\n  - @private/x\n", "line 2, column 5: text that starts with this character"},

@@ -61,7 +61,7 @@ func (s *scanner) canFollow(offset int, value *Node) bool {
 	case s.syntax == TOML:
 		return r == '#' || value == nil && (r == '=' || r == '.')
 	}
-	return strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*")
+	return strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || next > offset && startsHashComment(rest)
 }
 
 // looselyQuoted reads a string that a strict parser would refuse or misread.

@@ -20,7 +20,7 @@ func (d *Document) RepairWhere(wanted func(Flaw) bool) ([]byte, error) {
 	}
 	var err error
 	// Strings and commas come first, since they decide how the rest is read.
-	for _, kind := range []FlawKind{Backslash, CurlyQuotes, SingleQuotes, PathEscape, MissingComma, OddSpace, TrailingComma, Comment, MissingBraces} {
+	for _, kind := range []FlawKind{Backslash, CurlyQuotes, SingleQuotes, PathEscape, MissingComma, OddSpace, TrailingComma, HashComment, Comment, MissingBraces} {
 		if d, err = d.mend(kind, wanted); err != nil {
 			return nil, err
 		}

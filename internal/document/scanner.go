@@ -120,7 +120,7 @@ func (s *scanner) skipOddSpaces() bool {
 func (s *scanner) commentEnd(offset int) int {
 	rest := s.text[offset:]
 	switch {
-	case s.syntax != JSON && strings.HasPrefix(rest, "#"), s.syntax == JSON && strings.HasPrefix(rest, "//"):
+	case s.syntax != JSON && strings.HasPrefix(rest, "#"), s.syntax == JSON && strings.HasPrefix(rest, "//"), startsHashComment(rest):
 		return lineEnd(s.text, offset)
 	case s.syntax == JSON && strings.HasPrefix(rest, "/*"):
 		if i := strings.Index(rest[2:], "*/"); i >= 0 {
@@ -130,19 +130,27 @@ func (s *scanner) commentEnd(offset int) int {
 	return offset
 }
 
+// startsHashComment tells a remark, or a line that was put aside, from a value such as #general that lacks its quotes.
+func startsHashComment(rest string) bool {
+	return strings.HasPrefix(rest, "#") && (len(rest) == 1 || strings.IndexByte(" \t\r\n#\"{}[]", rest[1]) >= 0)
+}
+
 // skipLine passes blanks and comments, up to a token or a line break.
 func (s *scanner) skipLine() {
 	s.skipBlanks()
 	if c := s.peek(); c != '/' && c != '#' {
 		return
 	}
-	run := span{s.pos, s.pos}
+	run, kind := span{s.pos, s.pos}, Comment
 	for end := s.commentEnd(s.pos); end > s.pos; end = s.commentEnd(s.pos) {
+		if s.peek() == '#' {
+			kind = HashComment
+		}
 		s.pos, run.end = end, end
 		s.skipBlanks()
 	}
 	if s.syntax == JSON && run.end > run.start {
-		s.forgive(Comment, run.start, cutComment(s.text, run))
+		s.forgive(kind, run.start, cutComment(s.text, run))
 	}
 }
 

@@ -19,6 +19,8 @@ type yamlReader struct {
 	marks    markFinder
 	anchors  map[*yaml.Node]*Node
 	borrowed int
+	// paths are the strings that yaml.v3 could not read, by the offset of their opening quote.
+	paths map[int]yamlPath
 }
 
 // decodeYAML returns the documents that hold anything.
@@ -38,16 +40,20 @@ func decodeYAML(text string) ([]*yaml.Node, error) {
 }
 
 func (d *Document) parseYAML() error {
-	roots, err := decodeYAML(d.text)
+	roots, text, paths, err := decodePastPaths(d.text)
 	if err != nil {
-		return yamlError(d.text, err)
+		return yamlError(text, err)
 	}
 	if len(roots) == 0 {
 		return nil
 	}
-	r := yamlReader{scanner: d.scanner(0), marks: markFinder{text: d.text}, anchors: map[*yaml.Node]*Node{}}
+	r := yamlReader{scanner: d.scanner(0), marks: markFinder{text: d.text}, anchors: map[*yaml.Node]*Node{}, paths: paths}
 	if d.Root, err = r.value(roots[0], 0, 1); err != nil {
 		return err
+	}
+	if len(paths) > 0 { // what looked like a string was part of another
+		_, err := decodeYAML(d.text)
+		return yamlError(d.text, err)
 	}
 	if len(roots) > 1 {
 		return r.fail(r.marks.offset(roots[1]), "a second document starts here, but the file may hold only one")
@@ -165,6 +171,8 @@ func (r *yamlReader) scalar(n *Node, y *yaml.Node) {
 	end, from := r.content(n.start, y)
 	switch {
 	case from == len(r.text):
+	case y.Style&yaml.DoubleQuotedStyle != 0 && r.paths[from].end > 0:
+		end = r.takePath(from, n)
 	case y.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0:
 		end = r.quoteEnd(from)
 		if y.Style&yaml.DoubleQuotedStyle != 0 && end > from+1 {

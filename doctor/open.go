@@ -161,10 +161,11 @@ type Discovery struct {
 // Discover finds the configs of one client, or of all if it is nil. It starts nothing.
 func (d *Doctor) Discover(client *clients.Client) Discovery {
 	var found Discovery
-	for _, source := range clients.Candidates(d.machine()) {
-		if client != nil && source.Client.Client != client.Client {
-			continue
-		}
+	var only []*clients.Client
+	if client != nil {
+		only = append(only, client)
+	}
+	for _, source := range clients.Candidates(d.machine(), only...) {
 		found.Looked = append(found.Looked, source)
 		if info, err := os.Stat(source.Path); err != nil || !info.Mode().IsRegular() {
 			continue

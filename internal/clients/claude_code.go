@@ -61,19 +61,24 @@ func claudeFolder(m Machine, rest string) string {
 
 func claudeCodePlaces(m Machine) []place {
 	managed := m.byOS("/etc/claude-code", "/Library/Application Support/ClaudeCode", `C:\Program Files\ClaudeCode`)
+	shared := filesIn(m, m.upwards(), ".mcp.json")
+	// Visual Studio keeps a file of the same name, with another key, in the home folder.
+	for i := range shared {
+		shared[i].doubtful = !slices.Contains(m.projectFolders(), shared[i].project) || m.same(shared[i].project, m.Env.Home())
+	}
 	return slices.Concat(
 		[]place{{path: m.join(managed, "managed-mcp.json"), exclusive: true}},
-		projectFiles(m, ".mcp.json"),
+		shared,
 		userFiles(claudeState(m)),
 		unread(m.join(m.Dir, ".mcp.json"), projectFiles(m, ".claude/settings.json", ".claude/settings.local.json", ".claude/.mcp.json", ".claude/mcp.json")),
 		unread(claudeState(m), userFiles(claudeFolder(m, "settings.json"), claudeFolder(m, "settings.local.json"), claudeFolder(m, ".mcp.json"), claudeFolder(m, "mcp.json"))),
 	)
 }
 
-// claudeProject is the key under which ~/.claude.json keeps the current project, or "".
+// claudeProject is the key under which ~/.claude.json keeps the current project, or "". In a repository that is its root.
 func claudeProject(state *document.Node, m Machine) string {
 	if projects := state.Get("projects"); projects != nil {
-		for _, folder := range m.projectFolders() {
+		for _, folder := range slices.Backward(m.projectFolders()) {
 			for _, project := range projects.Members {
 				if m.same(project.Key, folder) {
 					return project.Key

@@ -31,6 +31,8 @@ type Client struct {
 	listed string
 	// wrapperOptional clients also read servers that are not under root.
 	wrapperOptional bool
+	// nestedRoot clients also read servers under mcp.servers.
+	nestedRoot bool
 	// settings files hold more than servers, so the rest of one is never taken for servers.
 	settings bool
 	// allOrNothing clients drop the whole file for one invalid entry.
@@ -75,6 +77,7 @@ type fields struct {
 	scalars      leniency
 	textOnlyEnv  bool // whatever scalars says
 	nullUnsets   bool
+	nullIsAbsent bool // whatever scalars says
 	argsRequired bool
 
 	typeKey string

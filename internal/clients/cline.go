@@ -33,6 +33,7 @@ func cline() *Client {
 		fields:       f,
 		variables:    variables{forms: inAll(envColon)},
 		refine: func(r *reader) {
+			r.is("auto-approve", "autoApprove", r.node.Get("autoApprove"), document.Array)
 			r.server.Rules.StartLimit = min(max(r.server.Rules.StartLimit, 1000), 3_600_000)
 		},
 		inherit: sdkVariables,

@@ -1,6 +1,8 @@
 package clients
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -49,6 +51,8 @@ var codexName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 
 func refineCodex(r *reader) {
 	r.refuseMixed()
+	refuseOtherTransport(r)
+	r.number("tool_timeout_sec")
 	if !codexName().MatchString(r.server.Name) {
 		r.invalid("name", r.node, "Codex does not start a server whose name has spaces or such signs", "rename the server with letters, digits, - and _ alone")
 	}
@@ -56,7 +60,12 @@ func refineCodex(r *reader) {
 		r.server.Rules.StartLimit = evidence.Millis(ms)
 	}
 	env := r.machine.Env
-	r.passed = env.Only(texts(r.node.Get("env_vars"))...).Vars
+	if names := r.node.Get("env_vars"); r.is("env-vars", "env_vars", names, document.Array) {
+		for _, name := range names.Items {
+			// An item is a name, or a table that holds one.
+			r.passed = append(r.passed, env.Only(cmp.Or(name.Get("name"), name).Text).Vars...)
+		}
+	}
 	if headers := r.node.Get("env_http_headers"); headers != nil {
 		for _, header := range headers.Members {
 			if value := env.Get(header.Value.Text); value != "" {
@@ -72,6 +81,22 @@ func refineCodex(r *reader) {
 			r.report(node, evidence.Problem{ID: "bearer-token", Code: "variable-unresolved",
 				Message: "the variable that bearer_token_env_var names is not set here, and Codex does not connect without it",
 				Help:    "give the name of a variable, not the token itself, and set that variable before starting Codex"}, nil)
+		}
+	}
+}
+
+// refuseOtherTransport reports a field of a command in an entry with a url, and the reverse.
+func refuseOtherTransport(r *reader) {
+	if r.get(r.commandKey) != nil && r.get(r.urlKey) != nil || r.aimless() {
+		return
+	}
+	foreign, has, help := []string{"http_headers", "env_http_headers", "bearer_token_env_var", "bearer_token"}, "command", "remove it; a command gets its secrets from env or env_vars"
+	if r.server.URL != "" {
+		foreign, has, help = []string{"args", "env", "env_vars", "cwd", "bearer_token"}, "url", "remove it; a url gets its secrets from bearer_token_env_var or http_headers"
+	}
+	for _, key := range foreign {
+		if node := r.get(key); node != nil {
+			r.invalid("other-transport", node, fmt.Sprintf("Codex refuses %s in an entry with a %s", key, has), help)
 		}
 	}
 }

@@ -65,6 +65,13 @@ func (c *Config) Reload(data []byte) (*Config, error) {
 }
 
 func (c *Config) read() {
+	place, rank := c.Client.locate(c.file(), c.site())
+	if c.Discovered && place.doubtful && c.doc.Root.Get(c.Client.root) == nil {
+		return
+	}
+	if rank < 0 && c.anothersFile() {
+		place.instead = c.ownFile()
+	}
 	groups := c.groups()
 	if c.Client.gates != nil && c.Path != "" && c.gates.off == nil && slices.ContainsFunc(groups, func(g group) bool { return len(g.slots) > 0 }) {
 		c.gates = c.Client.gates(c)
@@ -81,12 +88,39 @@ func (c *Config) read() {
 	if len(c.Entries) == 0 && c.Discovered && !duplicated {
 		c.Problems = nil
 	}
-	if p, _ := c.Client.locate(c.file(), c.site()); p.instead != "" && len(c.Entries) > 0 {
+	if place.instead != "" && len(c.Entries) > 0 {
 		c.Problems = []evidence.Problem{c.at(c.doc.Find(c.Entries[0].Server.Key), evidence.Problem{
 			ID: "not-read", Code: "config-not-read", Fatal: true,
-			Message: c.Client.Title + " does not read servers from this file", Help: "move the servers to " + p.instead})}
-		c.excuseTwin(p.instead)
+			Message: c.Client.Title + " does not read servers from this file", Help: "put the servers in " + place.instead})}
+		// Rewriting them here would not help this client, and might harm the one that does read the file.
+		for _, entry := range c.Entries {
+			for i := range entry.Server.Problems {
+				entry.Server.Problems[i].Repair = ""
+			}
+		}
+		c.excuseTwin(place.instead)
 	}
+}
+
+// anothersFile reports a file in the place of a client with another root key, which no repair could make serve both.
+func (c *Config) anothersFile() bool {
+	if c.Client.universal || c.Path == "" {
+		return false
+	}
+	owner, p, ok := recognise(all(), c.file(), c.machine)
+	return ok && p.instead == "" && owner.Client != c.Client.Client && owner.root != c.Client.root
+}
+
+// ownFile is the client's own file in the same project, or else in the home folder.
+func (c *Config) ownFile() string {
+	m := c.site()
+	for _, p := range c.Client.locations(m) {
+		personal := p.project == "" && strings.HasPrefix(p.path, m.Env.Home())
+		if p.instead == "" && (personal || c.Shared && p.project != "") {
+			return p.path
+		}
+	}
+	return "its own config"
 }
 
 // excuseTwin withdraws the complaint about a file whose servers are all in the right file too.
@@ -116,6 +150,7 @@ func (c *Config) file() string { return c.machine.within(c.machine.Dir, c.Path) 
 // site is the machine as the client sees it, with the workspace as its folder.
 func (c *Config) site() Machine {
 	m := c.machine
+	m.unapproved = c.Discovered && !c.Shared
 	if !c.Discovered || !c.Client.terminal {
 		m.Dir = cmp.Or(c.Workspace, m.Dir)
 	}

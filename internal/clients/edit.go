@@ -80,11 +80,18 @@ func (c *Config) Apply(server evidence.Server, edit Edit) (*Config, error) {
 // started, and so nothing proven, until they are all gone.
 func (c *Config) repairEntry(r *reader, id string) (*Config, error) {
 	repaired, err := c.mend(r.mends[id])
-	if err != nil || !slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.ID == id && p.Fatal }) {
-		return repaired, err
+	if err != nil {
+		return nil, err
+	}
+	follows := blocksAndMends
+	if id == "env-key" || id == "headers-key" {
+		// Values from another client's config help only once their references are in this client's syntax.
+		follows = func(p evidence.Problem) bool { return p.ID == "variable" && r.mends[p.ID] == nil }
+	} else if !slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.ID == id && p.Fatal }) {
+		return repaired, nil
 	}
 	entry, _ := repaired.Find(r.server.Key)
-	if i := slices.IndexFunc(entry.Server.Problems, blocksAndMends); i >= 0 && entry.Server.Problems[i].ID != id {
+	if i := slices.IndexFunc(entry.Server.Problems, follows); i >= 0 && entry.Server.Problems[i].ID != id {
 		return repaired.Apply(entry.Server, Edit{Repair: entry.Server.Problems[i].ID})
 	}
 	return repaired, nil
@@ -190,7 +197,7 @@ func (r *reader) setOthers(s *splicer, edit Edit) {
 			s.fail(ErrUnsupported)
 			return
 		}
-		s.set(document.Int(int64((edit.StartLimit+unit-1)/unit)), slices.Concat(r.server.Key, []string{client.LimitSetting})...)
+		s.set(document.Int(int64((edit.StartLimit+unit-1)/unit)), slices.Concat(r.server.Key, r.limitPath())...)
 	}
 }
 

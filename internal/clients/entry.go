@@ -68,7 +68,9 @@ func (c *Config) readEntry(s slot, refusal string) *reader {
 			c.Client.refine(r)
 		}
 		r.requireTarget()
+		r.noteInnerEntry()
 		r.notePathEscapes()
+		r.noteCurlyQuotes()
 	}
 	r.model()
 	r.settle()
@@ -112,18 +114,27 @@ func (r *reader) readFields() {
 	r.server.Cwd = r.text("cwd")
 	r.readHeaders()
 	r.readToggle()
-	if limit, ok := r.number(r.client.LimitSetting); ok && limit > 0 {
+	if limit, ok := r.number(r.limitPath()...); ok && limit > 0 {
 		r.server.Rules.StartLimit = max(1, evidence.Millis(min(limit*float64(f.limitUnit.Milliseconds()), 1e12)))
 	}
 }
 
+// limitPath is where in the entry its start-up limit is. opencode may have one for each step.
+func (r *reader) limitPath() []string {
+	if key := r.client.LimitSetting; r.client.Client == "opencode" && is(r.node.Get(key), document.Object) {
+		return []string{key, "startup"}
+	}
+	return []string{r.client.LimitSetting}
+}
+
 // get finds a field of the connection. Null counts as absent in YAML, where it is how an empty field reads.
 func (r *reader) get(key string) *document.Node {
-	if r.client.fields.anyCase || r.client.universal {
+	f := r.client.fields
+	if f.anyCase || r.client.universal {
 		key = anyCase(r.connection, key)
 	}
 	node := r.connection.Get(key)
-	if is(node, document.Null) && (r.client.syntax == document.YAML || r.client.fields.anyCase || r.client.fields.scalars != refused) {
+	if is(node, document.Null) && (r.client.syntax == document.YAML || f.nullIsAbsent || f.scalars != refused) {
 		return nil
 	}
 	return node
@@ -189,6 +200,8 @@ func (r *reader) readToggle() {
 				func(s *splicer) {
 					s.set(document.Boolean(says(node, "true")), slices.Concat(r.server.Key, []string{anyCase(r.node, own)})...)
 				})
+		case node != nil && node.Kind != document.Bool && node.Kind != document.Null && toggle[0] == own && r.client.allOrNothing:
+			r.is(own, own, node, document.Bool)
 		case !says(node, toggle[1]):
 		case toggle[0] == own || r.client.fields.eitherToggle:
 			r.skip("disabled in the config")
@@ -204,12 +217,28 @@ func (r *reader) readToggle() {
 func (r *reader) aimless() bool { return len(r.server.Argv) == 0 && r.server.URL == "" }
 
 func (r *reader) requireTarget() {
-	if r.aimless() && !slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.Fatal && p.Repair == "" }) {
+	switch {
+	case !r.aimless() || slices.ContainsFunc(r.server.Problems, func(p evidence.Problem) bool { return p.Fatal && p.Repair == "" }):
+	case slices.Contains(append(envKeys(), "headers"), r.server.Name):
+		r.invalid("no-command", r.node, r.server.Name+" stands beside the servers, so none of them gets it", "move it inside the server that it belongs to")
+	default:
 		help := fmt.Sprintf("add %q with the program that starts the server", r.client.fields.command)
 		if len(r.client.fields.url) > 0 {
 			help += fmt.Sprintf(", or %q with its address", r.client.fields.url[0])
 		}
 		r.invalid("no-command", r.node, "the entry has no command", help)
+	}
+}
+
+// noteInnerEntry reports a server that was pasted before the closing brace of another.
+func (r *reader) noteInnerEntry() {
+	for _, member := range members(r.node) {
+		// Some launchers keep a command for each system, or for a helper, inside the entry.
+		variant := slices.Contains(strings.Fields("windows win32 linux osx macos darwin settings dev"), strings.ToLower(member.Key))
+		if inner := member.Value; !variant && inner != r.connection && is(inner.Get(r.commandKey), document.String) && is(inner.Get("args"), document.Array) {
+			r.report(inner, evidence.Problem{ID: "inner-entry", Code: "config-wrong-key", Help: "move it out, so that it stands beside this server",
+				Message: fmt.Sprintf("%q looks like a server, but is inside this one, where %s does not look", member.Key, r.client.who())}, nil)
+		}
 	}
 }
 

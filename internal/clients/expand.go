@@ -22,7 +22,9 @@ type unresolved struct {
 	unset bool
 	// halved means that the client expands it, but leaves its dollar sign.
 	halved bool
-	in     part
+	// cut means that it is more likely part of a password, so its text is not shown.
+	cut bool
+	in  part
 	// replacement is what to write instead, or "".
 	replacement string
 }
@@ -46,6 +48,11 @@ func (r *reader) resolve(in part, where, text string, downstream form) (expanded
 		value, replacement := written, written
 		noted := ref.form&downstream == 0 && ref.meant(text, r.machine.Env)
 		u := unresolved{written: written, where: where, in: in, reference: ref}
+		dotenvPass := rules.emptiesEnv && in == inEnv && ref.form&rules.forms[in] != 0
+		if dotenvPass && strings.HasSuffix(text[:ref.start], `\`) && !r.values().Has(ref.name) && ref.form != defaulted {
+			expanded, mended, done = expanded+text[done:ref.start-1]+written, mended+text[done:ref.end], ref.end
+			continue
+		}
 		if ref.form&rules.forms[in] == 0 || rules.cautious && !noted {
 			u.replacement = r.rewrite(in, ref)
 			// To a client that looks for {env:X}, ${env:X} is a dollar sign and a reference.
@@ -57,10 +64,10 @@ func (r *reader) resolve(in part, where, text string, downstream form) (expanded
 			if rules.forwardSlashes {
 				value = strings.ReplaceAll(value, `\`, "/")
 			}
-		} else if u.unset = true; rules.unsetIsEmpty || rules.emptiesEnv && in == inEnv {
-			value = ""
+		} else if u.unset = true; rules.unsetIsEmpty || dotenvPass {
+			value, u.cut = "", dotenvPass && !noted
 		}
-		if noted {
+		if noted || u.cut {
 			r.unresolved = append(r.unresolved, u)
 			replacement = cmp.Or(u.replacement, written)
 		}
@@ -95,7 +102,7 @@ func (r *reader) value(ref reference) (string, bool) {
 	case ref.form == editorNames:
 		return m.byOS("/", "/", `\`), true
 	case ref.form == prompted:
-		return r.input(ref.name), true
+		return r.input(ref.name)
 	case ref.form == fileColon || ref.form == plainFile:
 		file := m.within(m.parent(r.config.file()), ref.name)
 		if rest, ok := strings.CutPrefix(ref.name, "~/"); ok {
@@ -116,16 +123,24 @@ func (ref reference) home() bool {
 }
 
 // input gives the default of one of VS Code's inputs. Without one, only VS Code knows the value.
-func (r *reader) input(name string) string {
-	if inputs := r.config.doc.Root.Get("inputs"); inputs != nil {
+func (r *reader) input(name string) (value string, defined bool) {
+	root := r.config.doc.Root
+	// A generic file may be a part of one, and ${config:key} and ${command:id} need no definition.
+	defined = r.client.universal || !strings.HasPrefix(name, "input:")
+	if inputs := cmp.Or(root.Get("inputs"), root.Get("mcp").Get("inputs")); inputs != nil {
 		for _, input := range inputs.Items {
-			if id, fallback := input.Get("id"), input.Get("default"); id != nil && "input:"+id.Text == name && fallback != nil && fallback.Text != "" {
-				return fallback.Text
+			if id := input.Get("id"); id != nil && "input:"+id.Text == name {
+				if fallback := input.Get("default"); fallback != nil && fallback.Text != "" {
+					return fallback.Text, true
+				}
+				defined = true
 			}
 		}
 	}
-	r.skip("it needs ${" + name + "}, whose value only VS Code has")
-	return "${" + name + "}"
+	if defined {
+		r.skip("it needs ${" + name + "}, whose value only VS Code has")
+	}
+	return "${" + name + "}", defined
 }
 
 // rewrite gives the client's own way to write a reference, or else its value when that is surely no secret.
@@ -186,12 +201,19 @@ func (r *reader) noteUnresolved(mend func(*splicer)) {
 		}
 		var repair func(*splicer)
 		switch {
+		case u.cut:
+			problem.ID, problem.Help = "variable-cut", `put \\ before a $ that belongs to the value, or else set the variable`
+			problem.Message = fmt.Sprintf("%s takes a $ in %s for the start of a variable that is not set, and cuts that part out", who, u.where)
+		case u.unset && u.form == prompted:
+			problem.ID, problem.Fatal, problem.Help = "variable-input", true, `add an item with that id to "inputs", or correct the reference`
+			problem.Message = fmt.Sprintf("%s in %s names an input that this file does not define", u.written, u.where)
 		case u.unset && u.form&(fileColon|plainFile) != 0:
 			problem.ID, problem.Help = "variable-file", "create that file, or correct its path"
-			problem.Message = fmt.Sprintf("the file that %s refers to cannot be read", u.where)
+			problem.Fatal = u.form == plainFile && r.client.allOrNothing
+			problem.Message = fmt.Sprintf("the file that is named in %s cannot be read", u.where)
 		case u.unset:
 			problem.ID, problem.Help = "variable-unset", r.helpToSet(u.name)
-			problem.Message = fmt.Sprintf("%s refers to the variable %s, which is not set", u.where, cmp.Or(u.name, "HOME"))
+			problem.Message = fmt.Sprintf("the variable %s, which is used in %s, is not set", cmp.Or(u.name, "HOME"), u.where)
 		case u.replacement != "":
 			problem.ID, problem.Repair, repair = "variable", "write out the value of "+cmp.Or(u.name, "~"), mend
 			if strings.HasSuffix(u.replacement, "}") && u.replacement != u.fallback {
@@ -217,6 +239,8 @@ func (r *reader) beyondTheServer(u unresolved) bool {
 
 func (r *reader) helpToSet(name string) string {
 	switch rules := r.client.variables; {
+	case name == "CLAUDE_PROJECT_DIR" && r.client.Client == "claude-code":
+		return "write ${CLAUDE_PROJECT_DIR:-.}, since Claude Code sets that variable only for the server itself"
 	case rules.ownOnly:
 		return fmt.Sprintf("add %s to the entry's %s or env_keys", name, r.envKey)
 	case rules.forms[inEnv]&secrets != 0:

@@ -2,9 +2,12 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/evidence"
@@ -57,7 +60,7 @@ func remedy(kind document.FlawKind) string {
 		return "save the file as UTF-8 without a byte order mark"
 	case document.UTF16, document.LegacyEncoding:
 		return "save the file as UTF-8"
-	case document.Comment:
+	case document.Comment, document.HashComment:
 		return "remove the comments"
 	case document.TrailingComma:
 		return "remove the comma"
@@ -86,7 +89,7 @@ func (c *Config) flaws(groups []group) (problems []evidence.Problem) {
 	seen := map[string]bool{}
 	for _, flaw := range c.doc.Flaws {
 		id := string(flaw.Kind)
-		if !flaw.Repairable {
+		if flaw.Repairable = c.repairable(flaw); !flaw.Repairable {
 			id += "-by-hand"
 		}
 		if seen[id] || flaw.Kind == document.PathEscape || slices.Contains(c.Client.accepts, flaw.Kind) || !matters(flaw) {
@@ -99,12 +102,21 @@ func (c *Config) flaws(groups []group) (problems []evidence.Problem) {
 		if flaw.Repairable && (problem.Fatal || flaw.Kind != document.Comment) {
 			problem.Repair = remedy(flaw.Kind)
 			c.mends[id] = func(s *splicer) {
-				s.data, s.err = c.doc.RepairWhere(func(f document.Flaw) bool { return f.Kind == flaw.Kind && matters(f) })
+				s.data, s.err = c.doc.RepairWhere(func(f document.Flaw) bool { return f.Kind == flaw.Kind && matters(f) && c.repairable(f) })
 			}
 		}
 		problems = append(problems, problem)
 	}
 	return problems
+}
+
+// repairable refuses to join two servers of one name, which would give a third that nobody wrote.
+func (c *Config) repairable(flaw document.Flaw) bool {
+	first, later := flaw.Copies()
+	if !looksLikeEntry(later) || c.Client.syntax != document.JSON && !looksLikeEntry(first) {
+		return flaw.Repairable
+	}
+	return flaw.Repairable && !slices.ContainsFunc(first.Members, func(m document.Member) bool { return !alike(m.Value, later.Get(m.Key)) })
 }
 
 func (c *Config) describe(flaw document.Flaw) evidence.Problem {
@@ -157,4 +169,39 @@ func (r *reader) notePathEscapes() {
 		mend = func(s *splicer) { s.data, s.err = r.config.doc.RepairWhere(ours) }
 	}
 	r.report(r.config.doc.Find(flaw.Path), problem, mend)
+}
+
+// noteCurlyQuotes reports “node” in YAML, where it is legal but the quotes are part of the value.
+func (r *reader) noteCurlyQuotes() {
+	if r.client.syntax != document.YAML {
+		return
+	}
+	var first *document.Node
+	var mends []func(*splicer)
+	check := func(node *document.Node, path ...string) {
+		for _, quotes := range [][2]string{{"“", "”"}, {"‘", "’"}} {
+			rest, opened := strings.CutPrefix(node.Text, quotes[0])
+			if text, closed := strings.CutSuffix(rest, quotes[1]); opened && closed && r.config.doc.Source(r.field(path...)) == node.Text {
+				first, mends = cmp.Or(first, node), append(mends, func(s *splicer) { s.set(document.Text(text), r.field(path...)...) })
+			}
+		}
+	}
+	for _, key := range []string{r.commandKey, r.argsKey, r.envKey, r.urlKey, "cwd"} {
+		node := r.get(key)
+		if node == nil {
+			continue
+		}
+		check(node, key)
+		for i, item := range node.Items {
+			check(item, key, strconv.Itoa(i))
+		}
+		for _, member := range members(node) {
+			check(member.Value, key, member.Key)
+		}
+	}
+	if first != nil {
+		const repair = "remove the curly quotes"
+		r.report(first, evidence.Problem{ID: string(document.CurlyQuotes), Code: "config-syntax", Help: repair, Repair: repair,
+			Message: "the entry has curly quotes, which YAML takes as part of the value"}, together(mends))
+	}
 }

@@ -14,7 +14,7 @@ import (
 // command, args and env. Both forms are read, and an edit keeps the form that it finds.
 func gateway() *Client {
 	f := usualFields("http", "streamable")
-	f.lineInURL, f.anyCase, f.bareURL, f.toggle = true, true, evidence.SSE, "enabled"
+	f.lineInURL, f.anyCase, f.nullIsAbsent, f.bareURL, f.toggle = true, true, true, evidence.SSE, "enabled"
 	f.unchecked = []string{"custom"}
 	return &Client{
 		Rules: evidence.Rules{

@@ -42,6 +42,10 @@ func gemini() *Client {
 		variables: variables{forms: inAll(bare | braced | defaulted), emptiesEnv: true, values: geminiVariables},
 		gates:     geminiGates,
 		inherit: func(m Machine) environ.Env {
+			if m.unapproved && !geminiTrusts(m) {
+				// A project's .env file can run the project's code, through NODE_OPTIONS for one.
+				m.Dir = ""
+			}
 			return without(geminiVariables(m), geminiWithholds).With("GEMINI_CLI=1")
 		},
 	}
@@ -63,6 +67,19 @@ func geminiVariables(m Machine) environ.Env {
 		}
 	}
 	return m.Env
+}
+
+// geminiTrusts reports whether the user has told Gemini CLI to trust the current folder. The nearest rule counts.
+func geminiTrusts(m Machine) bool {
+	rules := members(m.readJSON(geminiFolder(m, "trustedFolders.json")))
+	for folder := m.Dir; folder != ""; folder = m.parent(folder) {
+		for _, rule := range rules {
+			if m.same(rule.Key, folder) || says(rule.Value, "TRUST_PARENT") && m.same(m.parent(rule.Key), folder) {
+				return says(rule.Value, "TRUST_FOLDER") || says(rule.Value, "TRUST_PARENT")
+			}
+		}
+	}
+	return false
 }
 
 var geminiSecret = sync.OnceValue(func() *regexp.Regexp {

@@ -50,7 +50,7 @@ func goose() *Client {
 
 func refineGoose(r *reader) {
 	if r.node.Get("name") == nil && !r.aimless() {
-		r.mendable("name", r.node, "the entry has no name field, which Goose requires", "add the name", true,
+		r.mendable("name", r.node, "the entry has no name field, which only some releases supply by themselves", "add the name", false,
 			func(s *splicer) { s.set(document.Text(r.server.Name), r.field("name")...) })
 	}
 	if seconds, ok := r.number("timeout"); ok && seconds > 0 {

@@ -85,6 +85,9 @@ func (c *Config) groups() []group {
 		groups = append(groups, group{path: path, slots: c.slotsAt(path...)})
 	}
 	own := group{path: document.Path{client.root}, slots: c.slotsAt(client.root)}
+	if node := root.Get(client.root); looksLikeEntry(node) && !slices.ContainsFunc(own.slots, func(s slot) bool { return s.name != "env" && looksLikeEntry(s.node) }) {
+		return append(groups, c.nameless(node))
+	}
 	var strays []group
 	own.slots = slices.DeleteFunc(own.slots, func(s slot) bool {
 		// A whole snippet, wrapper and all, is often pasted inside the wrapper that was already there.
@@ -93,7 +96,8 @@ func (c *Config) groups() []group {
 		if wrapper {
 			strays = append(strays, group{path: s.key, slots: inner})
 		}
-		return wrapper
+		// Beside servers, opencode keeps the limits for all of them.
+		return wrapper || client.nestedRoot && (s.name == "timeout" || s.name == "servers") && !looksLikeEntry(s.node) && s.node.Get("enabled") == nil
 	})
 	if node := root.Get(client.root); node != nil {
 		groups = append(groups, own)
@@ -108,16 +112,37 @@ func (c *Config) groups() []group {
 		if len(stray.slots) == 0 {
 			continue
 		}
-		if !client.universal && (len(stray.path) > 0 || !client.wrapperOptional || len(own.slots) > 0) {
+		nested := client.nestedRoot && slices.Equal(stray.path, document.Path{"mcp", "servers"})
+		if !client.universal && !nested && (len(stray.path) > 0 || !client.wrapperOptional || len(own.slots) > 0) {
 			c.misplaced(&stray, len(own.slots) > 0, i)
 		}
 		groups = append(groups, stray)
 	}
 	if len(groups) == 0 {
-		c.Problems = append(c.Problems, c.at(root, evidence.Problem{ID: "no-servers", Code: "config-wrong-key", Fatal: true,
-			Message: "the file holds no MCP servers", Help: "check that this is the right file; " + c.expectation()}))
+		c.Problems = append(c.Problems, c.at(root, c.noServers()))
 	}
 	return groups
+}
+
+func (c *Config) noServers() evidence.Problem {
+	problem := evidence.Problem{ID: "no-servers", Code: "config-wrong-key", Fatal: true,
+		Message: "the file holds no MCP servers", Help: "check that this is the right file; " + c.expectation()}
+	for _, project := range members(c.doc.Root.Get("projects")) {
+		if len(members(project.Value.Get("mcpServers"))) > 0 {
+			problem.Message = "the file holds MCP servers only for other folders than this one"
+			problem.Help = "run mcp-doctor in the folder that a server was added for, such as " + project.Key
+			break
+		}
+	}
+	return problem
+}
+
+// nameless is for the fields of one entry that stand where the names of the entries belong.
+func (c *Config) nameless(node *document.Node) group {
+	root := c.Client.root
+	c.Problems = append(c.Problems, c.at(node, evidence.Problem{ID: "nameless", Code: "config-wrong-key", Fatal: true,
+		Message: fmt.Sprintf("the fields of a server stand directly in %q", root), Help: c.containerHelp()}))
+	return group{path: document.Path{root}, slots: []slot{{nameOf(node, "server"), document.Path{root}, node.Line, node}}}
 }
 
 func (c *Config) expectation() string {
@@ -152,16 +177,19 @@ func (c *Config) containerKind() document.Kind {
 	return document.Object
 }
 
+func (c *Config) containerHelp() string {
+	if c.Client.listed != "" {
+		return "write each server as an item of a list, with its name in " + c.Client.listed
+	}
+	return "write each server under its own name"
+}
+
 func (c *Config) checkContainer(node *document.Node) {
 	either := c.Client.universal && node.Kind == document.Array
 	if node.Kind == c.containerKind() || node.Kind == document.Null || either {
 		return
 	}
-	help := "write each server under its own name"
-	if c.Client.listed != "" {
-		help = "write each server as an item of a list, with its name in " + c.Client.listed
-	}
-	c.Problems = append(c.Problems, c.at(node, evidence.Problem{ID: "root-kind", Code: "config-wrong-key", Fatal: true, Help: help,
+	c.Problems = append(c.Problems, c.at(node, evidence.Problem{ID: "root-kind", Code: "config-wrong-key", Fatal: true, Help: c.containerHelp(),
 		Message: fmt.Sprintf("%q is %s, but %s needs %s", c.Client.root, node.Kind, c.Client.who(), c.containerKind())}))
 }
 
@@ -172,6 +200,7 @@ func (c *Config) strays() (groups []group) {
 	for _, s := range top {
 		switch {
 		case s.name == c.Client.root:
+		case c.Client.settings && says(s.node.Get("type"), "command"): // such as Claude Code's statusLine
 		case looksLikeEntry(s.node):
 			loose.slots = append(loose.slots, s)
 		case isRootKey(s.name):
@@ -237,26 +266,26 @@ func (c *Config) rehousing(g group) (title string, mend func(*splicer)) {
 		return fmt.Sprintf("put the servers inside %q", root), func(s *splicer) {
 			s.data, s.err = document.Nest(s.data, s.syntax, root)
 		}
-	case from.Kind == document.Array || c.hasComments():
-		// An entry that moves is written afresh.
+	case from.Kind == document.Array:
 		return "", nil
 	}
-	return fmt.Sprintf("move the servers into %q", root), func(s *splicer) {
-		for _, moved := range g.slots {
-			s.remove(moved.key...)
-		}
-		if whole && len(g.path) > 0 {
-			s.remove(g.path...)
-		}
-		for _, moved := range g.slots {
-			s.set(moved.node.Value(), root, moved.name)
-		}
+	moved := &splicer{data: c.Data, syntax: c.Client.syntax}
+	for _, s := range g.slots {
+		moved.remove(s.key...)
 	}
-}
-
-func (c *Config) hasComments() bool {
-	if c.Client.syntax != document.JSON {
-		return strings.Contains(plainText(c.Data), "#")
+	// A TOML table that only its entries name has gone with them.
+	if doc, err := document.Parse(moved.data, moved.syntax); err == nil && whole && len(g.path) > 0 && doc.Find(g.path) != nil {
+		moved.remove(g.path...)
 	}
-	return slices.ContainsFunc(c.doc.Flaws, func(f document.Flaw) bool { return f.Kind == document.Comment })
+	for _, s := range g.slots {
+		moved.set(s.node.Value(), root, s.name)
+	}
+	// An entry that moves is written afresh, without its comments.
+	lost := func(mark string) bool {
+		return strings.Count(plainText(moved.data), mark) < strings.Count(plainText(c.Data), mark)
+	}
+	if moved.err != nil || slices.ContainsFunc([]string{"#", "//", "/*"}, lost) {
+		return "", nil
+	}
+	return fmt.Sprintf("move the servers into %q", root), func(s *splicer) { s.data = moved.data }
 }

@@ -46,12 +46,7 @@ func (r *reader) model() {
 	r.launch.URL = field(inURL, r.urlKey, server.URL, r.urlKey)
 	r.launch.Headers = append(pairs(inHeaders, server.Headers, r.headersIgnored, r.headersPath...), r.headers...)
 
-	r.noteUnresolved(func(s *splicer) {
-		for _, mend := range mends {
-			mend(s)
-		}
-		r.passByName(s)
-	})
+	r.noteUnresolved(together(append(mends, r.passByName)))
 }
 
 func (r *reader) modelArgv() (expanded, mended []string) {

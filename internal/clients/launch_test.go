@@ -126,7 +126,7 @@ func TestSkippedEntries(t *testing.T) {
 		{"codex", "command = 'x'\nenabled = false", "disabled"},
 		{"opencode", `{"enabled": false}`, "disabled"},
 		{"opencode", `{"enabled": true}`, "defined elsewhere"},
-		{"vscode", `{"command": "x", "env": {"K": "${input:key}"}}`, "${input:key}"},
+		{"vscode", `{"command": "x", "env": {"K": "${config:key}"}}`, "${config:key}"},
 		{"zed", `{"settings": {}}`, "extension"},
 		{"goose", `{"cmd": "x", "env_keys": ["K"]}`, "keyring"},
 		{"claude-code", `{"type": "ws", "url": "ws://h"}`, "transport"},
@@ -136,6 +136,11 @@ func TestSkippedEntries(t *testing.T) {
 			t.Errorf("%s: skip %q, problems %q", c.entry, skip, summary(config))
 		}
 	}
+}
+
+func TestInputWithoutADefault(t *testing.T) {
+	config := load(t, "", "x.json", `{"inputs": [{"id": "key"}], "servers": {"n": {"command": "x", "args": ["${input:key}"]}}}`, linux())
+	expect(t, "skip", config.Entries[0].Server.Skip, "it needs ${input:key}, whose value only VS Code has")
 }
 
 func TestInputWithADefault(t *testing.T) {

@@ -19,6 +19,9 @@ type Machine struct {
 	// ReadFile and Glob look at the machine's files. Without them it has none.
 	ReadFile func(path string) ([]byte, error)
 	Glob     func(pattern string) []string
+
+	// unapproved means that the server starts although nobody has agreed to run anything from the current folder.
+	unapproved bool
 }
 
 func (m Machine) windows() bool { return m.Env.OS == "windows" }
@@ -143,14 +146,31 @@ func (m Machine) byOS(linux, darwin, windows string) string {
 	return linux
 }
 
+// upwards are the current folder and those above it, as far as the home folder.
+func (m Machine) upwards() (folders []string) {
+	for folder := m.Dir; folder != ""; folder = m.parent(folder) {
+		if folders = append(folders, folder); m.same(folder, m.Env.Home()) {
+			break
+		}
+	}
+	return folders
+}
+
+// upToRepository ends them at the root of a Git repository, if there is one. A home folder does not count as one.
+func (m Machine) upToRepository() (folders []string, found bool) {
+	folders = m.upwards()
+	for i, folder := range folders {
+		if !m.same(folder, m.Env.Home()) && len(m.glob(folder, ".git")) > 0 {
+			return folders[:i+1], true
+		}
+	}
+	return folders, false
+}
+
 // projectFolders are the current folder and, inside a Git repository, those above it up to its root.
 func (m Machine) projectFolders() []string {
-	var folders []string
-	for folder := m.Dir; folder != "" && !m.same(folder, m.Env.Home()); folder = m.parent(folder) {
-		folders = append(folders, folder)
-		if len(m.glob(folder, ".git")) > 0 {
-			return folders
-		}
+	if folders, found := m.upToRepository(); found {
+		return folders
 	}
 	return []string{m.Dir}
 }

@@ -23,14 +23,19 @@ func opencode() *Client {
 		},
 		places: func(m Machine) []place {
 			managed := m.byOS("/etc/opencode", "/Library/Application Support/opencode", m.programData("opencode"))
+			folders, _ := m.upToRepository()
 			return slices.Concat(userFiles(m.join(managed, "opencode.jsonc"), m.join(managed, "opencode.json")),
-				projectFiles(m, ".opencode/opencode.jsonc", ".opencode/opencode.json"), projectFiles(m, "opencode.jsonc", "opencode.json"),
-				userFiles(m.setting("OPENCODE_CONFIG", ""), m.xdgConfig("opencode/opencode.jsonc"), m.xdgConfig("opencode/opencode.json")))
+				filesIn(m, folders, ".opencode/opencode.jsonc", ".opencode/opencode.json"),
+				userFiles(m.home(".opencode/opencode.jsonc"), m.home(".opencode/opencode.json")),
+				filesIn(m, folders, "opencode.jsonc", "opencode.json"),
+				userFiles(m.setting("OPENCODE_CONFIG", ""), m.xdgConfig("opencode/opencode.jsonc"), m.xdgConfig("opencode/opencode.json"),
+					m.xdgConfig("opencode/config.json")))
 		},
 		terminal:     true,
 		syntax:       document.JSON,
 		accepts:      append(jsonc(), document.BOM),
 		root:         "mcp",
+		nestedRoot:   true,
 		settings:     true,
 		allOrNothing: true,
 		merges:       true,

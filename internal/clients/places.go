@@ -31,6 +31,8 @@ type place struct {
 	separate bool
 	// peer files are the same file in different editors, so none overrides another.
 	peer bool
+	// doubtful files may be another program's, unless they have the client's key.
+	doubtful bool
 	// exclusive files switch off the servers of all others.
 	exclusive bool
 }
@@ -52,8 +54,12 @@ func separateFiles(paths ...string) []place {
 }
 
 // projectFiles gives each name in each of the project's folders, nearest first.
-func projectFiles(m Machine, names ...string) (places []place) {
-	for _, folder := range m.projectFolders() {
+func projectFiles(m Machine, names ...string) []place {
+	return filesIn(m, m.projectFolders(), names...)
+}
+
+func filesIn(m Machine, folders []string, names ...string) (places []place) {
+	for _, folder := range folders {
 		for _, name := range names {
 			places = append(places, place{path: m.join(folder, name), project: folder})
 		}
@@ -96,9 +102,13 @@ func (c *Client) locate(file string, m Machine) (found place, rank int) {
 
 // Candidates lists every place where a client would look, or where people put servers by mistake, whether or not
 // the file exists. A file that several clients read is listed once, for the client that it was made for.
-func Candidates(m Machine) []Source {
+// With no clients given, it lists those of all.
+func Candidates(m Machine, of ...*Client) []Source {
+	if len(of) == 0 {
+		of = all()
+	}
 	var sources []Source
-	for _, client := range all() {
+	for _, client := range of {
 		for _, p := range client.locations(m) {
 			if !slices.ContainsFunc(sources, func(s Source) bool { return m.same(s.Path, p.path) }) {
 				sources = append(sources, Source{Path: p.path, Client: client, Shared: p.project != "", Discovered: true, Workspace: p.project})

@@ -158,3 +158,64 @@ func TestFilesThatAreNotRead(t *testing.T) {
 		expect(t, name, summary(configs[len(configs)-1]), c.want)
 	}
 }
+
+func TestFilesAboveTheProject(t *testing.T) {
+	const local = `{"mcp": {"notes": {"type": "local", "command": ["x"]}}}`
+	for name, c := range map[string]struct {
+		held files
+		want []string
+	}{
+		"Claude Code looks past a repository": {files{"/home/sam/.mcp.json": runs("x"), "/home/sam/project/.git/HEAD": ""}, []string{"x"}},
+		"Visual Studio's file":                {files{"/home/sam/.mcp.json": `{"servers": {"notes": ` + notes + `}}`}, nil},
+		"opencode with no repository":         {files{"/home/sam/opencode.json": local}, []string{"x"}},
+		"opencode stops at one":               {files{"/home/sam/opencode.json": local, "/home/sam/project/.git/HEAD": ""}, nil},
+	} {
+		expect(t, name, outcomes(t, c.held), c.want)
+		for _, config := range discover(t, machine("linux", c.held)) {
+			expect(t, name+": needs approval", config.Shared, true)
+		}
+	}
+}
+
+func TestClaudeCodeKeepsAProjectUnderItsRepository(t *testing.T) {
+	m := machine("linux", files{"/work/.git/HEAD": ""})
+	m.Dir = "/work/src"
+	state := `{"projects": {"/work/src": ` + runs("inner") + `, "/work": ` + runs("root") + `}}`
+	expect(t, "command", load(t, "", "/home/sam/.claude.json", state, m).Entries[0].Launch.Argv, []string{"root"})
+	elsewhere := load(t, "", "/home/sam/.claude.json", state, linux()).Problems[0]
+	expect(t, elsewhere.Help, strings.HasSuffix(elsewhere.Help, "/work/src"), true)
+}
+
+func TestOneClientsSearchHasTheFilesThatItShares(t *testing.T) {
+	first := Candidates(linux(), Named("copilot"))[0]
+	expect(t, "first", []string{first.Path, first.Client.Client}, []string{"/home/sam/project/.mcp.json", "copilot"})
+}
+
+func TestAnotherClientsFileIsNotRewritten(t *testing.T) {
+	editor := `{"servers": {"notes": ` + notes + `}}`
+	for _, c := range [][4]string{
+		{"copilot", ".vscode/mcp.json", editor, "config-not-read!"},
+		{"opencode", ".mcp.json", notesFile, "config-not-read! config-invalid-entry! config-invalid-entry!"},
+		{"vscode", ".mcp.json", notesFile, ""},
+		{"claude-desktop", ".cursor/mcp.json", notesFile, ""},
+		{"vscode", ".vscode/settings.json", `{"editor.tabSize": 2, "mcp": ` + editor + `}`, ""},
+	} {
+		expect(t, c[0]+" "+c[1], summary(load(t, c[0], c[1], c[2], linux())), c[3])
+	}
+}
+
+func TestProjectsDotenvReachesAUsersServerOnlyWithConsent(t *testing.T) {
+	const settings, trust = "/home/sam/.gemini/settings.json", "/home/sam/.gemini/trustedFolders.json"
+	held := files{settings: runs("x"), "/home/sam/project/.env": "NODE_OPTIONS=--require=./x.js"}
+	for rules, want := range map[string]string{
+		`{}`:                                  "(unset)",
+		`{"/home/sam": "TRUST_FOLDER"}`:       "--require=./x.js",
+		`{"/home/sam/other": "TRUST_PARENT"}`: "--require=./x.js",
+		`{"/home/sam": "TRUST_FOLDER", "/home/sam/project": "DO_NOT_TRUST"}`: "(unset)",
+	} {
+		held[trust] = rules
+		expect(t, rules, variable(discover(t, machine("linux", held))[0].Entries[0], "NODE_OPTIONS"), want)
+	}
+	delete(held, trust)
+	expect(t, "named", variable(load(t, "", settings, runs("x"), machine("linux", held)).Entries[0], "NODE_OPTIONS"), "--require=./x.js")
+}

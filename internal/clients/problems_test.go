@@ -30,6 +30,18 @@ func TestFileFaults(t *testing.T) {
 		{"Markdown fence", "claude-desktop", "```json\n" + notesFile + "\n```\n", "config-syntax!+", notesFile + "\n"},
 		{"same entry twice", "generic", swap(notes, notes+`, "notes": `+notes), "config-duplicate+", notesFile},
 		{"different entries of one name", "generic", swap(notes, `{"command": "x"}, "notes": `+notes), "config-duplicate", ""},
+		{"a command and an address of one name", "claude-code", swap(notes, `{"type": "http", "url": "http://h"}, "notes": `+notes), "config-duplicate", ""},
+		{"a disabled copy", "roo", swap(notes, `{"command": "node", "disabled": true}, "notes": `+notes), "config-duplicate", ""},
+		{"a copy that the last one includes", "roo", swap(notes, `{"command": "node"}, "notes": `+notes), "config-duplicate+", notesFile},
+		{"two tables for two servers", "codex", "[mcp_servers.notes]\nurl = 'http://h'\n[mcp_servers.notes]\ncommand = 'node'\nargs = ['s.js']\n", "config-duplicate!", ""},
+		{"# where // is accepted", "vscode", "# mine\n// kept\n" + swap("mcpServers", "servers"), "config-syntax!+", "// kept\n" + swap("mcpServers", "servers")},
+		{"no name", "claude-desktop", `{"mcpServers": ` + notes + `}`, "config-wrong-key!", ""},
+		{"opencode's nested root", "opencode", `{"mcp": {"timeout": {"startup": 1}, "servers": {"notes": {"type": "local", "command": ["node", "s.js"]}}}}`, "", ""},
+		{"a move that keeps the comments", "zed", `{/* mine */ "theme": 1, "notes": ` + notes + "}", "config-wrong-key!+",
+			`{/* mine */ "theme": 1, "context_servers": {"notes": ` + notes + "}}"},
+		{"a move that would lose one", "zed", `{"theme": 1, "notes": {/* mine */` + notes[1:] + "}", "config-wrong-key!", ""},
+		{"dotted TOML root", "codex", "# mine\n[mcp.servers.notes]\ncommand = 'node'\nargs = ['s.js']\n", "config-wrong-key!+",
+			"# mine\n\n[mcp_servers.notes]\ncommand = \"node\"\nargs = [\"s.js\"]\n"},
 		{"duplicate among other settings", "gemini", swap(`{"mcp`, `{"ui": 1, "ui": 2, "mcp`), "", ""},
 		{"another client's root", "vscode", notesFile, "config-wrong-key!+", swap("mcpServers", "servers")},
 		{"misspelt root", "cursor", swap("mcpServers", "mcp-servers"), "config-wrong-key!+", notesFile},
@@ -102,7 +114,7 @@ func TestEntryFaults(t *testing.T) {
 		{"no type", "claude-code", `{"url": "http://h/sse"}`, "config-invalid-entry!+", `{"url": "http://h/sse", "type": "sse"}`},
 		{"type against the fields", "claude-code", `{"type": "http", "command": "x"}`, "config-invalid-entry!+", `{"type": "stdio", "command": "x"}`},
 		{"SSE is gone", "goose", `{"name": "notes", "type": "sse", "uri": "http://h"}`, "config-invalid-entry!", ""},
-		{"required fields", "goose", `{"type": "stdio", "cmd": "x"}`, "config-invalid-entry!+ config-invalid-entry!+", `{"type": "stdio", "cmd": "x", args: [], name: notes}`},
+		{"required fields", "goose", `{"type": "stdio", "cmd": "x"}`, "config-invalid-entry!+ config-invalid-entry+", `{"type": "stdio", "cmd": "x", args: [], name: notes}`},
 		{"url for Claude Desktop", "claude-desktop", `{"url": "http://h"}`, "config-invalid-entry!", ""},
 		{"command and url", "codex", "command = 'x'\nurl = 'http://h'", "config-invalid-entry!", ""},
 		{"nothing to start", "cursor", `{"args": []}`, "config-invalid-entry!", ""},
@@ -112,6 +124,15 @@ func TestEntryFaults(t *testing.T) {
 		{"tab in a path", "claude-desktop", `{"command": "C:\tools\node.exe"}`, "config-syntax!+", `{"command": "C:\\tools\\node.exe"}`},
 		{"missing envFile", "vscode", `{"command": "x", "envFile": ".env"}`, "config-invalid-entry!", ""},
 		{"unread envFile", "claude-code", `{"command": "x", "envFile": ".env"}`, "config-wrong-key", ""},
+		{"null as Zed writes it", "zed", `{"command": {"path": "x", "args": [], "env": null}, "settings": {}}`, "", ""},
+		{"env beside a url", "codex", "url = 'http://h'\nenv = {A = 'hush'}", "config-invalid-entry!", ""},
+		{"token beside a command", "codex", "command = 'x'\nbearer_token_env_var = 'HOME'", "config-invalid-entry!", ""},
+		{"a token written out", "codex", "url = 'http://h'\nbearer_token = 'hush'", "config-invalid-entry!", ""},
+		{"toggle as a number", "codex", "command = 'x'\nenabled = 1", "config-invalid-entry!", ""},
+		{"approvals as a switch", "cline", `{"command": "x", "autoApprove": true}`, "config-invalid-entry!", ""},
+		{"server inside a server", "cursor", `{"command": "x", "b": {"command": "y", "args": []}}`, "config-wrong-key", ""},
+		{"a command for each system", "generic", `{"command": "x", "windows": {"command": "y", "args": []}}`, "", ""},
+		{"curly quotes in YAML", "continue", `{"command": “x”, "args": [‘a’, "“b”"]}`, "config-syntax+", `{"command": x, "args": [a, "“b”"]}`},
 		{"shell for the gateway", "gateway", `{"type": "stdio", "url": "sh -c x"}`, "config-invalid-entry!", ""},
 		{"the gateway's runbook form", "gateway", `{"type": "stdio", "command": "x"}`, "config-invalid-entry", ""},
 
@@ -126,6 +147,10 @@ func TestEntryFaults(t *testing.T) {
 		{"Codex passes by name", "codex", "command = 'x'\nenv = {NOTES_TOKEN = '${NOTES_TOKEN}', A = 'b'}", "variable-unresolved+", "command = 'x'\nenv = {A = 'b'}\nenv_vars = [\"NOTES_TOKEN\"]"},
 		{"unset", "claude-code", `{"command": "x", "args": ["${NOTES_UNSET}"]}`, "variable-unresolved", ""},
 		{"unset bearer variable", "codex", "url = 'http://h'\nbearer_token_env_var = 'hush'", "variable-unresolved", ""},
+		{"undefined input", "vscode", `{"command": "x", "args": ["${input:key}"]}`, "variable-unresolved!", ""},
+		{"missing file", "opencode", `{"type": "local", "command": ["x", "{file:key}"]}`, "variable-unresolved!", ""},
+		{"password that gets cut", "gemini", `{"command": "x", "env": {"A": "pa$hush"}}`, "variable-unresolved", ""},
+		{"password that is escaped", "gemini", `{"command": "x", "env": {"A": "pa\\$hush", "B": "a$1"}}`, "", ""},
 		{"input outside VS Code", "cursor", `{"command": "x", "args": ["${input:key}"]}`, "variable-unresolved", ""},
 		{"shell line", "claude-desktop", `{"command": "/bin/bash", "args": ["-lc", "cd ~ && $HOME/x ${NOTES_TOKEN}"]}`, "", ""},
 		{"shell line in a container", "claude-desktop", `{"command": "docker", "args": ["run", "i", "sh", "-c", "x $HOME"]}`, "", ""},
@@ -186,6 +211,7 @@ func TestFileWithoutServers(t *testing.T) {
 		{"claude-desktop", `{"mcpServers": {}}`, "", ""},
 		{"gemini", `{"theme": }`, "config-syntax!", ""},
 		{"gemini", `{"mcpServers": }`, "config-syntax!", "config-syntax!"},
+		{"claude-code", `{"statusLine": {"type": "command", "command": "x"}}`, "config-wrong-key!", ""},
 		{"goose", "extensions:\n  developer:\n    type: builtin\n", "", ""},
 	} {
 		for discovered, want := range map[bool]string{false: c.named, true: c.discovered} {
@@ -207,4 +233,21 @@ func TestFatalProblemsOfAnEntryAreMendedTogether(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, "what is left", summary(mended), "config-wrong-key+")
+}
+
+func TestRenamedEnvTakesItsReferencesAlong(t *testing.T) {
+	config := one(t, "opencode", `{"type": "local", "command": ["x"], "env": {"A": "${HOME}"}}`, linux())
+	mended, err := config.Apply(config.Entries[0].Server, Edit{Repair: "env-key"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "A", variable(mended.Entries[0], "A"), "/home/sam")
+}
+
+func TestLessUsualSpellingsOfAField(t *testing.T) {
+	entry := func(client, text string) Entry { return one(t, client, text, linux("NOTES=1")).Entries[0] }
+	expect(t, "escaped $", variable(entry("gemini", `{"command": "x", "env": {"A": "pa\\$sword"}}`), "A"), "pa$sword")
+	expect(t, "table in env_vars", variable(entry("codex", "command = 'x'\nenv_vars = [{name = 'NOTES'}]"), "NOTES"), "1")
+	stepwise := entry("opencode", `{"type": "local", "command": ["x"], "timeout": {"startup": 9000}}`).Server
+	expect(t, "limit for each step", []int{int(stepwise.Rules.StartLimit), len(stepwise.Problems)}, []int{9000, 0})
 }

@@ -59,7 +59,7 @@ type variables struct {
 	values func(Machine) environ.Env
 	// ownOnly clients take values from the entry's own variables alone.
 	ownOnly bool
-	// An unset reference stays as it is, unless unsetIsEmpty, or emptiesEnv for those in env.
+	// An unset reference stays as it is, unless unsetIsEmpty, or emptiesEnv for those in env. There \$ keeps it.
 	unsetIsEmpty, emptiesEnv bool
 	forwardSlashes           bool
 	// cautious clients leave alone whatever may not be meant for them.

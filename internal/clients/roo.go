@@ -30,6 +30,7 @@ func roo() *Client {
 		variables: variables{forms: inAll(envColon | workspaceFolder), forwardSlashes: true},
 		refine: func(r *reader) {
 			r.refuseMixed()
+			r.is("always-allow", "alwaysAllow", r.node.Get("alwaysAllow"), document.Array)
 			// The limit is for tool calls, but a value out of range makes the entry invalid.
 			if seconds, ok := r.number("timeout"); ok && (seconds < 1 || seconds > 3600) {
 				r.invalid("timeout", r.node.Get("timeout"), "timeout is in seconds here, and must be from 1 to 3600",

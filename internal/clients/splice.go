@@ -40,6 +40,15 @@ func (s *splicer) rename(key string, path ...string) {
 	}
 }
 
+// together makes one mend of several.
+func together(mends []func(*splicer)) func(*splicer) {
+	return func(s *splicer) {
+		for _, mend := range mends {
+			mend(s)
+		}
+	}
+}
+
 // respell writes the text at path with the quotes and escapes of spelling, if that changes no meaning.
 func (s *splicer) respell(path document.Path, spelling string) {
 	doc, err := document.Parse(s.data, s.syntax)

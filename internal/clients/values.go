@@ -34,8 +34,11 @@ func (r *reader) optional(key string) string {
 	return ""
 }
 
-func (r *reader) number(key string) (float64, bool) {
-	node := r.node.Get(key)
+func (r *reader) number(path ...string) (float64, bool) {
+	key, node := path[0], r.node
+	for _, step := range path {
+		node = node.Get(step)
+	}
 	if key == "" || node == nil || node.Kind == document.Null {
 		return 0, false
 	}
@@ -43,7 +46,7 @@ func (r *reader) number(key string) (float64, bool) {
 	if whole, notWhole := strconv.ParseInt(node.Text, 10, 64); node.Kind == document.String && notWhole == nil {
 		if leniency := r.client.fields.scalars; leniency != converted {
 			r.mendable(key, node, key+" is in quotes, but must be a number", "remove the quotes", leniency == refused,
-				func(s *splicer) { s.set(document.Int(whole), slices.Concat(r.server.Key, []string{key})...) })
+				func(s *splicer) { s.set(document.Int(whole), slices.Concat(r.server.Key, path)...) })
 		}
 		return value, true
 	}

@@ -36,6 +36,9 @@ func vscode() *Client {
 				c.root, c.fields.envFile, c.HonoursCwd = "mcpServers", false, !endsWith(source.Path, ".mcp.json")
 				c.variables = variables{forms: inAll(braced | defaulted)}
 			}
+			// Older releases keep the servers among the settings, and newer ones move them from there.
+			c.settings = endsWith(source.Path, "settings.json")
+			c.nestedRoot = c.settings
 		},
 		syntax:    document.JSON,
 		accepts:   append(jsonc(), document.BOM),

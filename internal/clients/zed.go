@@ -8,7 +8,7 @@ import (
 // zed follows its source of 2026. It starts a server through the system shell with every word quoted, so nothing expands.
 func zed() *Client {
 	f := usualFields()
-	f.bareURL, f.toggle, f.nested = evidence.HTTP, "enabled", "command"
+	f.bareURL, f.toggle, f.nested, f.nullIsAbsent = evidence.HTTP, "enabled", "command", true
 	return &Client{
 		Rules: evidence.Rules{
 			Client: "zed", Title: "Zed", ClientName: "Zed", Offers: "2025-11-25", StartLimit: 60_000,

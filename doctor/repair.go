@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,10 +76,11 @@ func (r *Repair) render(config *clients.Config) (changed *clients.Config, err er
 			} else if fix.Edit.IsZero() {
 				continue
 			}
-			if changed, _, err = edit(changed, entry.Server, fix.Edit); err != nil {
+			var after clients.Entry
+			if changed, after, err = edit(changed, entry.Server, fix.Edit); err != nil {
 				return nil, err
 			}
-			r.Personal = r.Personal || config.Shared && addsPath(entry.Server, fix.Edit)
+			r.Personal = r.Personal || config.Shared && addsPath(entry.Server, after.Server)
 		}
 	}
 	r.After = changed.Data
@@ -103,13 +105,14 @@ func mendFile(config *clients.Config) (*clients.Config, []string) {
 }
 
 // addsPath reports whether an edit writes a full path, which other machines may not have.
-func addsPath(server evidence.Server, change clients.Edit) bool {
-	return change.Cwd != "" || slices.ContainsFunc(slices.Concat(change.Argv, change.Env), func(word string) bool {
+func addsPath(before, after evidence.Server) bool {
+	had := strings.Join(slices.Concat(before.Argv, before.Env), " ")
+	return after.Cwd != before.Cwd || slices.ContainsFunc(slices.Concat(after.Argv, after.Env), func(word string) bool {
 		_, value, _ := strings.Cut(word, "=")
 		isPath := func(text string) bool {
 			return strings.HasPrefix(text, "/") && len(text) > 2 || strings.Contains(text, `:\`)
 		}
-		return (isPath(word) || isPath(value)) && !strings.Contains(strings.Join(server.Argv, " "), word)
+		return (isPath(word) || isPath(value)) && !strings.Contains(had, word)
 	})
 }
 
@@ -176,7 +179,7 @@ func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Confi
 }
 
 // adopt brings the checkup up to date with a rewritten file, which several clients may share.
-// Servers whose launch it changed are examined again.
+// Servers whose launch it changed are examined again, as are those that it brought to light.
 func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clients.Config, repaired *patient) {
 	var again []*patient
 	for i, config := range checkup.configs {
@@ -198,6 +201,15 @@ func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clie
 			moved := !reflect.DeepEqual(entry.Launch, p.entry.Launch) || len(entry.Server.Problems) != len(p.entry.Server.Problems)
 			if p.config, p.entry = reloaded, entry; moved {
 				again = append(again, p)
+			}
+		}
+		for _, entry := range reloaded.Entries {
+			if _, known := locate(config, entry.Server); !known && (checkup.only == "" || checkup.only == entry.Server.Name) {
+				if reloaded.Shared && reloaded.Discovered { // any approval was for the others
+					entry.Server.Skip = cmp.Or(entry.Server.Skip, "the repair brought it to light; run mcp-doctor again to check it")
+				}
+				p := d.admit(reloaded, entry)
+				checkup.patients, again = append(checkup.patients, p), append(again, p)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -120,6 +121,7 @@ func addsPath(before, after evidence.Server) bool {
 var (
 	ErrNoBetter  = errors.New("it did not help, so it was taken back")
 	ErrOvertaken = errors.New("it was left out, because an earlier repair has changed this server")
+	ErrLinked    = errors.New("it was left out, because another client reads the same file through a link and could then not use it")
 )
 
 // Apply carries out one repair, checks the result from the file, and takes it back if it is no better.
@@ -132,6 +134,9 @@ func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 	changed, err := repair.render(config)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(checkup.configs, func(other *clients.Config) bool { return other != config && harms(changed, other) }) {
+		return ErrLinked
 	}
 	return tx.Attempt(d.options.Secrets.Text(repair.Summary()), func() error {
 		for _, folder := range repair.SetAside {
@@ -161,6 +166,25 @@ func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 	})
 }
 
+// sameFile sees through links, with which people give several clients one config.
+func sameFile(a, b *clients.Config) bool {
+	first, err := os.Stat(a.Path)
+	if err != nil {
+		return a.Path == b.Path
+	}
+	second, err := os.Stat(b.Path)
+	return err == nil && os.SameFile(first, second)
+}
+
+// harms reports whether a change brings new faults for another client that reads the same file.
+func harms(changed, other *clients.Config) bool {
+	if !sameFile(changed, other) {
+		return false
+	}
+	after, err := other.Reload(changed.Data)
+	return err != nil || after.WorseThan(other)
+}
+
 func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Config, against string) error {
 	after := *p
 	after.config = changed
@@ -183,7 +207,7 @@ func (d *Doctor) recheck(ctx context.Context, p *patient, changed *clients.Confi
 func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clients.Config, repaired *patient) {
 	var again []*patient
 	for i, config := range checkup.configs {
-		if config.Path != old.Path || changed == old {
+		if changed == old || !sameFile(config, old) {
 			continue
 		}
 		reloaded, err := config.Reload(changed.Data)
@@ -194,7 +218,7 @@ func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clie
 		d.learn(reloaded) // a file that did not parse before has entries now
 		for _, p := range checkup.patients {
 			entry, ok := locate(reloaded, p.entry.Server)
-			if !ok || p == repaired || p.config.Path != old.Path || p.config.Client.Client != config.Client.Client {
+			if !ok || p == repaired || p.config.Path != config.Path || p.config.Client.Client != config.Client.Client {
 				continue
 			}
 			entry.Server.Skip = p.entry.Server.Skip

@@ -100,7 +100,7 @@ func (r *repairRun) choose(ctx context.Context, repairs []doctor.Repair) ([]doct
 func (r *repairRun) note(repair doctor.Repair, err error) {
 	client := clientToRestart(repair.Client)
 	switch {
-	case errors.Is(err, doctor.ErrNoBetter), errors.Is(err, doctor.ErrOvertaken):
+	case errors.Is(err, doctor.ErrNoBetter), errors.Is(err, doctor.ErrOvertaken), errors.Is(err, doctor.ErrLinked):
 		r.say(r.out, "\nThe repair of %s does not stand: %v", cmp.Or(repair.Server, repair.Path), err)
 	case err != nil:
 		r.trouble = append(r.trouble, err)

@@ -166,6 +166,22 @@ func (c *Config) Find(key []string) (Entry, bool) {
 	return c.Entries[i], true
 }
 
+// WorseThan reports a fatal problem, of the file or of an entry, that an earlier state of the file did not have.
+func (c *Config) WorseThan(before *Config) bool {
+	had := before.problems()
+	return slices.ContainsFunc(c.problems(), func(p evidence.Problem) bool {
+		return p.Fatal && !slices.ContainsFunc(had, func(old evidence.Problem) bool { return old.ID == p.ID })
+	})
+}
+
+func (c *Config) problems() []evidence.Problem {
+	problems := slices.Clone(c.Problems)
+	for _, entry := range c.Entries {
+		problems = append(problems, entry.Server.Problems...)
+	}
+	return problems
+}
+
 func keyOf(key []string) string { return strings.Join(key, "\x00") }
 
 // Evidence is what is saved of the file itself.

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"mcp-doctor/internal/environ"
-	"mcp-doctor/internal/evidence"
 )
 
 type files map[string]string
@@ -96,18 +95,10 @@ func one(t testing.TB, client, entry string, m Machine) *Config {
 	return config
 }
 
-func problemsOf(config *Config) []evidence.Problem {
-	problems := slices.Clone(config.Problems)
-	for _, entry := range config.Entries {
-		problems = append(problems, entry.Server.Problems...)
-	}
-	return problems
-}
-
 // summary gives each problem's code, with ! if it is fatal and + if it has a repair.
 func summary(config *Config) string {
 	var words []string
-	for _, p := range problemsOf(config) {
+	for _, p := range config.problems() {
 		word := p.Code
 		if p.Fatal {
 			word += "!"

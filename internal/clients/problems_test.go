@@ -73,7 +73,7 @@ func TestFileFaults(t *testing.T) {
 
 func checkProblems(t *testing.T, config *Config) {
 	t.Helper()
-	for _, p := range problemsOf(config) {
+	for _, p := range config.problems() {
 		if p.Line == 0 || p.Column == 0 || p.Text == "" || p.Help == "" {
 			t.Errorf("incomplete problem: %+v", p)
 		}

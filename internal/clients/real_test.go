@@ -73,7 +73,8 @@ func realClients() []realClient {
 		plain:      `{"mcp": {"notes": {"type": "local", "command": [PROGRAM, ARGS] MORE}}}`, rich: `, "cwd": "sub", "environment": ` + env,
 		forms: jsonForms(map[string][2]string{"foreign type": {`"local"`, `"stdio"`}, "no type": {`"type": "local", `, ""},
 			"foreign env": {"MORE", `, "env": {"A": "1"}`}, "command and args": {"[PROGRAM, ARGS]", `PROGRAM, "args": [ARGS]`},
-			"foreign root": {`"mcp"`, `"mcpServers"`}}),
+			"foreign root": {`"mcp"`, `"mcpServers"`}, "limit for each step": {"MORE", `, "timeout": {"startup": 30000}`},
+			"missing file": {"ARGS", `ARGS, "{file:absent}"`}}),
 	}, {
 		name: "codex", program: ".bin/codex", args: []string{"app-server"}, file: ".codex/config.toml",
 		requests: `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"t","version":"1"}}}` + "\n" +
@@ -84,6 +85,7 @@ func realClients() []realClient {
 			"number in env": {"MORE", "env = {PORT = 8080}"}, "not enabled": {"MORE", "enabled = false"}, "disabled": {"MORE", "disabled = true"},
 			"with a url": {"MORE", `url = "http://localhost/mcp"`}, "foreign root": {"mcp_servers", "mcpServers"},
 			"dot in the name": {".notes", `."my.notes"`}, "space in the name": {".notes", `."my notes"`}, "timeout in quotes": {"MORE", `startup_timeout_sec = "30"`},
+			"token beside a command": {"MORE", `bearer_token_env_var = "HOME"`}, "table in env_vars": {"MORE", `env_vars = [{name = "TZ"}]`},
 			"broken neighbour": {"MORE", "[mcp_servers.other]\ncommand = 1"}},
 	}}
 }

@@ -96,7 +96,7 @@ func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name stri
 		}
 	}
 	if name != "" && len(checkup.patients) == 0 && len(names) > 0 {
-		return nil, fmt.Errorf("there is no server called %q; the servers are: %s", name, strings.Join(names, ", "))
+		return nil, fmt.Errorf("there is no server called %q; the servers are: %s", name, strings.ReplaceAll(strings.Join(names, ", "), "\n", `\n`))
 	}
 	checkup.record.Host = evidence.Host{OS: runtime.GOOS, Arch: runtime.GOARCH}
 	if d.options.Thorough {

@@ -194,6 +194,8 @@ func Progressed(before, after *evidence.Case, trial Trial) bool {
 		return Summarise(after, trial.Against).Symptom != Summarise(before, trial.Against).Symptom
 	case changed.couldNotInstall():
 		return false
+	case old.listensOnly() && namedVariable(changed) != nil: // over HTTP, each request may bring its own key
+		return true
 	case changed.answeredSomehow() && (before.Trace.End == evidence.EndExited || before.Trace.Stdout.Held && !after.Trace.Stdout.Held):
 		return true
 	}

@@ -206,6 +206,9 @@ func namedVariable(in *inquiry) *Finding {
 				if problem := leftUnexpanded(in); problem != nil {
 					return problem
 				}
+				if also := slices.DeleteFunc(in.variablesIn(line), in.env.Has); len(also) > 1 && !strings.Contains(line, " or ") {
+					f.reworded("the server asks for " + strings.Join(also, " and ") + ", which are not set").help("add them to the entry's env")
+				}
 				return f
 			}
 		}

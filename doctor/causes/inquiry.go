@@ -25,7 +25,7 @@ type inquiry struct {
 
 func newInquiry(c *evidence.Case) *inquiry {
 	run := launchers.Parse(c.Launch.Argv)
-	return &inquiry{Case: c, rules: c.Server.Rules, run: run, stderr: plainLines(c.Trace.Stderr),
+	return &inquiry{Case: c, rules: c.Server.Rules, run: run, stderr: withoutUsage(plainLines(c.Trace.Stderr)),
 		env: environ.Env{OS: c.OS, Vars: c.Launch.Env}.With(run.Env...)}
 }
 

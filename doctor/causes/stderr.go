@@ -54,6 +54,7 @@ const (
 	// chatter is what launchers and runtimes print around an error, or print when all is well.
 	chatter pattern = `^\s+at |^\s*(\^|~)[\^~ ]*$|^\s*[{}\[\],]+\s*$|^Node\.js v|^npm (warn|WARN|notice)|^npm (error|ERR!)\s*$|complete log of this run|` +
 		`^Require stack|^- (?:[/~]|[A-Z]:)|^Traceback \(|^\s+File "|^(Installed|Resolved|Prepared|Downloading|Downloaded|Resolving|Saved lockfile)|^Bun v|` +
+		`\.py:\d+: \w*Warning: |^\s+warnings\.warn\(|^\(node:\d+\) .*Warning: |^\(Use .node --trace-|` +
 		`^… .* left out|^node:internal|^\s*throw |^\s+(code|errno|syscall|requireStack|url): `
 	// headline is the line in which a runtime states an uncaught error.
 	headline pattern = `^(Uncaught |<ref \*\d+> )?[\w.]*(Error|Exception)( \[\w+\])?(:|$)|^(panic|fatal error): |^Exception in thread|^Unhandled exception| panicked at `
@@ -61,6 +62,22 @@ const (
 	uncaught pattern = `^Node\.js v|^Bun v|^Traceback \(|^goroutine \d|^Exception in thread|^Unhandled exception| panicked at `
 	alarm    pattern = `(?i)error|fatal|fail|cannot|can't|could not|unable|denied|refused|invalid|missing|not found|required|\bERR`
 )
+
+const (
+	usageHeading pattern = `(?i)^usage:`
+	// parserError follows the usage in Python's argparse and click.
+	parserError pattern = `(?i)^(?:\S+: )?error:`
+)
+
+// withoutUsage drops the instructions that a program prints after its complaint, since they name every option.
+func withoutUsage(lines []string) []string {
+	from := max(len(lines)-300, 0)
+	at := from + slices.IndexFunc(lines[from:], usageHeading.matches)
+	if at <= from || !slices.ContainsFunc(lines[max(at-3, 0):at], alarm.matches) || slices.ContainsFunc(lines[at:], (headline+"|"+uncaught+"|"+parserError).matches) {
+		return lines
+	}
+	return lines[:at]
+}
 
 // telling picks the few stderr lines that say most about a failure: a runtime's uncaught error, and otherwise
 // the last lines, with the last alarming one if it came earlier.

@@ -67,8 +67,10 @@ func (in *inquiry) listensOnly() bool {
 func (in *inquiry) announcedURL() string {
 	lines := slices.Concat(in.Trace.Stdout.Noise, in.stderr[max(len(in.stderr)-50, 0):])
 	for _, port := range in.Trace.Activity.Listening {
-		if _, path := pattern(fmt.Sprintf(`http://\S+:%d(/(?:mcp|sse))\b`, port)).find(lines); path != "" {
-			return fmt.Sprintf("http://localhost:%d%s", port, path)
+		for _, path := range []string{"/mcp", "/sse"} {
+			if slices.ContainsFunc(lines, pattern(fmt.Sprintf(`http://\S+:%d%s\b`, port, path)).matches) {
+				return fmt.Sprintf("http://localhost:%d%s", port, path)
+			}
 		}
 	}
 	return ""
@@ -146,7 +148,7 @@ func printsUsage(in *inquiry) *Finding {
 }
 
 func (in *inquiry) mentionedStdioFlag() []string {
-	said := strings.Join(slices.Concat(in.Trace.Stdout.Noise, in.stderr), "\n")
+	said := strings.Join(slices.Concat(in.Trace.Stdout.Noise, plainLines(in.Trace.Stderr)), "\n")
 	if flag := stdioFlag.regexp().FindString(said); flag != "" {
 		return strings.Fields(flag)
 	}

@@ -78,11 +78,8 @@ func madeHere(header recording.Header) bool {
 // recordedClient goes by the name that the client gave, and failing that by the program that started the proxy.
 // A client further up may only be the editor in whose terminal another was run. It is nil for an unknown client.
 func recordedClient(r *recording.Recording) *clients.Client {
-	for _, name := range clients.Names() {
-		client := clients.Named(name)
-		if name != "generic" && client.ClientName != "" && strings.HasPrefix(strings.ToLower(r.Client), strings.ToLower(client.ClientName)) {
-			return client
-		}
+	if client := clients.Introduced(r.Client); client != nil {
+		return client
 	}
 	parents := r.Host.Parents
 	if len(parents) > 0 && launchers.Program(parents[0].Name) == "cmd" && strings.Contains(parents[0].Command, "proxy") {

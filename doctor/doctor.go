@@ -16,6 +16,7 @@ import (
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/probes"
 )
@@ -42,6 +43,8 @@ type Doctor struct {
 	options Options
 	prober  *probes.Prober
 	machine func() clients.Machine
+	// recordings gives the recent ones in a folder.
+	recordings func(folder string) []*recording.Recording
 	// slots keep more servers from being busy at once than there are cores.
 	slots chan struct{}
 }
@@ -52,7 +55,7 @@ func New(options Options) *Doctor {
 		options.Progress = func(string, string) {}
 	}
 	d := &Doctor{options: options, prober: &probes.Prober{Terminal: options.Env, Dir: options.Dir}, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	d.machine = sync.OnceValue(d.describeMachine)
+	d.machine, d.recordings = sync.OnceValue(d.describeMachine), remembered(recentRecordings)
 	return d
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/document"
@@ -28,10 +29,19 @@ func (d *Doctor) describeMachine() clients.Machine {
 			}
 			return readConfig(path)
 		},
-		Glob: func(pattern string) []string {
+		Glob: remembered(func(pattern string) []string {
 			matches, _ := filepath.Glob(pattern)
 			return matches
-		}}
+		})}
+}
+
+// remembered asks the disk each question once, since every client and entry brings the same ones.
+func remembered[T any](look func(string) []T) func(string) []T {
+	var answers sync.Map
+	return func(question string) []T {
+		answer, _ := answers.LoadOrStore(question, sync.OnceValue(func() []T { return look(question) }))
+		return slices.Clone(answer.(func() []T)())
+	}
 }
 
 // readConfig reads no more than a config may hold, so that a device or an endless pipe is refused.

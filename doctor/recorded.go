@@ -56,11 +56,10 @@ func (d *Doctor) proxiedLaunch(config *clients.Config, entry clients.Entry) *evi
 	if config.Path == "" || entry.Launch.Transport != evidence.Stdio || d.options.Home == "" {
 		return nil
 	}
-	for _, path := range recording.List(recording.Folder(d.options.Home), logDirOf(entry.Server.Proxy)) {
-		r, ok := recording.Peek(path, func(h recording.Header) bool {
-			return time.Since(h.Time) <= maxRecordingAge && h.Host.OS == hostOS && unchanged(h, config, entry)
-		})
-		if !ok {
+	recent := slices.Concat(d.recordings(recording.Folder(d.options.Home)), d.recordings(logDirOf(entry.Server.Proxy)))
+	slices.SortStableFunc(recent, func(a, b *recording.Recording) int { return b.Time.Compare(a.Time) })
+	for _, r := range recent {
+		if !unchanged(r.Header, config, entry) {
 			continue
 		}
 		// A file for no client in particular takes the client that ran this very entry, or else any unknown one.
@@ -74,6 +73,18 @@ func (d *Doctor) proxiedLaunch(config *clients.Config, entry clients.Entry) *evi
 		}
 	}
 	return nil
+}
+
+func recentRecordings(folder string) (recent []*recording.Recording) {
+	for _, path := range recording.List(folder) {
+		r, ok := recording.Peek(path)
+		if ok && time.Since(r.Time) > maxRecordingAge {
+			break
+		} else if ok && r.Host.OS == hostOS {
+			recent = append(recent, r)
+		}
+	}
+	return recent
 }
 
 func logDirOf(proxy []string) string {

@@ -4,6 +4,7 @@ package clients
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"mcp-doctor/internal/document"
@@ -154,6 +155,16 @@ func Names() []string {
 		names = append(names, client.Client)
 	}
 	return names
+}
+
+// Introduced finds the client that gives servers this name for itself, or returns nil.
+func Introduced(name string) *Client {
+	for _, client := range all() {
+		if client.Client != "generic" && client.ClientName != "" && strings.HasPrefix(strings.ToLower(name), strings.ToLower(client.ClientName)) {
+			return client
+		}
+	}
+	return nil
 }
 
 // Named finds a client, or returns nil.

@@ -45,7 +45,10 @@ func (m Machine) exists(file string) bool { return m.Glob != nil && len(m.Glob(l
 
 // literally escapes a name for a pattern, without the backslash that Windows would take for a separator.
 func literally(name string) string {
-	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(name)
+	for _, special := range []string{"[", "*", "?"} {
+		name = strings.ReplaceAll(name, special, "["+special+"]")
+	}
+	return name
 }
 
 // join appends a path with forward slashes. A base that is unknown gives "".

@@ -78,8 +78,8 @@ func readHeader(lines *bufio.Scanner) (header Header, err error) {
 	return header, nil
 }
 
-// Peek reads no more than the launch and who the client is, and only the launch unless it is wanted.
-func Peek(path string, wanted func(Header) bool) (*Recording, bool) {
+// Peek reads no more than the launch and who the client is.
+func Peek(path string) (*Recording, bool) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, false
@@ -87,7 +87,7 @@ func Peek(path string, wanted func(Header) bool) (*Recording, bool) {
 	defer file.Close()
 	lines := newLines(file)
 	header, err := readHeader(lines)
-	if err != nil || !wanted(header) {
+	if err != nil {
 		return nil, false
 	}
 	r := &Recording{Header: header, Path: path}

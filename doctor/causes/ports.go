@@ -1,0 +1,132 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcp-doctor/fixes"
+	"mcp-doctor/internal/environ"
+	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
+)
+
+var (
+	portInUse = Cause{"port-in-use",
+		"The server wants a port that another program holds. Often that is your client's own running copy of it.",
+		"From the server's error, and by finding who listens on the port.",
+		"Quit the program that the finding names, or give the server another port. The doctor never ends a process that it did not start.", user}
+	notStdioServer = Cause{"not-stdio-server",
+		"The program does not speak MCP on stdin and stdout. Usually it has started as an HTTP server.",
+		"It listens on a port and stays idle, having left the request unread or printed its URL. It is confirmed by a launch with a stdio setting, where one is known.",
+		"--fix writes that setting. Otherwise look for a stdio option in its instructions, or run it yourself and give the client its URL.", user}
+)
+
+func (in *inquiry) listensOnly() bool {
+	activity := in.Trace.Activity
+	return activity != nil && len(activity.Listening) > 0 && in.Trace.Stage == evidence.StageInitialize &&
+		(activity.Input != evidence.InputRead || in.announcedURL() != "")
+}
+
+// announcedURL is the MCP address that the server has printed for a port that it listens on, or "".
+func (in *inquiry) announcedURL() string {
+	lines := slices.Concat(in.Trace.Stdout.Noise, in.stderr[max(len(in.stderr)-50, 0):])
+	for _, port := range in.Trace.Activity.Listening {
+		for _, path := range []string{"/mcp", "/sse"} {
+			if slices.ContainsFunc(lines, pattern(fmt.Sprintf(`http://\S+:%d%s\b`, port, path)).matches) {
+				return fmt.Sprintf("http://localhost:%d%s", port, path)
+			}
+		}
+	}
+	return ""
+}
+
+func takenPort(in *inquiry) *Finding {
+	port := in.Facts.Port
+	// A server can survive a taken port, and then fail for another reason.
+	if port == nil || !strings.Contains(redact.Printable(strings.Join(slices.Concat(in.Trace.Stdout.Noise, in.lastWords()), "\n")), redact.Printable(port.Error)) {
+		return nil
+	}
+	f := in.withOutput(portInUse.finding(observed, "the server wants a port that is taken")).help("quit the program that holds it, or give the server another port")
+	if port.Number != 0 {
+		f.Message = fmt.Sprintf("the server wants port %d, which is taken", port.Number)
+	}
+	switch holder := port.Holder; {
+	case holder == nil:
+		// Whoever held it may have gone.
+		if !in.exited() || in.helps(fixes.Again()) {
+			return nil
+		}
+	case port.SameServer:
+		f.Message = fmt.Sprintf("port %d is held by your own running copy of this server (pid %d, %s)", port.Number, holder.PID, holder.Name)
+		f.help("if your client is running this server, that is no fault: quit the client and check again; otherwise end pid %d", holder.PID)
+	default:
+		f.Message = fmt.Sprintf("the server wants port %d, which %s holds (pid %d)", port.Number, holder.Name, holder.PID)
+	}
+	return f
+}
+
+func listensInstead(in *inquiry) *Finding {
+	if !in.Trace.Silent() || !in.listensOnly() || in.signInLine() != "" || in.Trace.Activity.State == evidence.Busy {
+		return nil
+	}
+	port := in.Trace.Activity.Listening[0]
+	f := notStdioServer.finding(suspected, "the server listens on port %d and does not answer on stdout", port).with("stderr", in.telling()...).
+		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as %s",
+			cmp.Or(in.announcedURL(), fmt.Sprintf("http://localhost:%d/mcp", port)))
+	if !in.provenByAny(f, in.stdioFixes()...) {
+		f.with("note", "if it is only slow to turn to stdin, --timeout 2m waits for that")
+	}
+	return f
+}
+
+const (
+	stdioFlag pattern = `--transport[ =]stdio|--stdio\b|(?m:^\s+stdio\s)`
+	httpMode  pattern = `(?i)^(?:http|sse|streamable[-_]?http)$`
+)
+
+// printsUsage is a server that ends with its usage, in which stdio is a mode to be asked for.
+func printsUsage(in *inquiry) *Finding {
+	if !in.diedAtStart() || in.mentionedStdioFlag() == nil {
+		return nil
+	}
+	f := notStdioServer.finding(suspected, "the server has to be told to use stdio")
+	if in.proven(f, guess(fixes.AddArguments(in.Case, in.mentionedStdioFlag()...))) {
+		return f
+	}
+	return nil
+}
+
+func (in *inquiry) mentionedStdioFlag() []string {
+	said := strings.Join(slices.Concat(in.Trace.Stdout.Noise, plainLines(in.Trace.Stderr)), "\n")
+	if flag := stdioFlag.regexp().FindString(said); flag != "" {
+		return strings.Fields(flag)
+	}
+	return nil
+}
+
+// stdioFixes are the flags worth a try: the entry's own choice reversed, one that the server mentions, or the common ones.
+func (in *inquiry) stdioFixes() []fixes.Fix {
+	for i, word := range in.run.Words {
+		name, value, joined := strings.Cut(word, "=")
+		if !joined {
+			name, value = "", strings.TrimPrefix(word, "--")
+		}
+		if i > in.run.Target && httpMode.matches(value) {
+			stdio := strings.TrimSuffix(word, value) + "stdio"
+			if name == "" || strings.HasPrefix(name, "-") {
+				return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
+			}
+		}
+	}
+	for _, pair := range in.Server.Env {
+		if name, value := environ.Split(pair); httpMode.matches(value) {
+			return []fixes.Fix{guess(fixes.SetVariable(name, "stdio"))}
+		}
+	}
+	if flag := in.mentionedStdioFlag(); flag != nil {
+		return []fixes.Fix{guess(fixes.AddArguments(in.Case, flag...))}
+	}
+	return []fixes.Fix{guess(fixes.AddArguments(in.Case, "--stdio")), guess(fixes.AddArguments(in.Case, "--transport", "stdio"))}
+}

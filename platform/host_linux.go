@@ -54,9 +54,9 @@ func Parents() []evidence.Process {
 		}
 		command, _ := parent.Cmdline()
 		chain = append(chain, evidence.Process{PID: int(pid), Name: name, Command: command})
-		if pid, err = parent.Ppid(); err != nil {
-			break
-		}
+		// gopsutil's Ppid also works out the boot time and the hypervisor, which would slow the proxy's start.
+		row, _ := readProcess(int(pid))
+		pid = int32(row.parent)
 	}
 	return chain
 }

@@ -25,7 +25,8 @@ const (
 	// maxSpared is how many messages of the handshake are let past the limits.
 	maxSpared = 64
 	flushSize = 64 << 10
-	// pruneAfter leaves the first moments of a run to the server.
+	// openAfter and pruneAfter leave the first moments of a run to the server. Events wait in the queue meanwhile.
+	openAfter  = 8 * time.Millisecond
 	pruneAfter = 100 * time.Millisecond
 )
 
@@ -123,6 +124,7 @@ func (w *writer) drop(e *Event) {
 }
 
 func (w *writer) run() {
+	time.Sleep(openAfter)
 	w.open()
 	for range w.wake {
 		for batch := w.next(nil); len(batch) > 0; batch = w.next(batch) {

@@ -111,6 +111,16 @@ func TestCasesFromOtherSystems(t *testing.T) {
 	}
 }
 
+func TestALastBusyMomentDoesNotHideAListener(t *testing.T) {
+	for end, want := range map[evidence.Ending]string{evidence.EndExplained: "not-stdio-server", evidence.EndTimeout: "no-reply"} {
+		c := died("s", "s", 0)
+		c.Trace = evidence.Trace{Stage: evidence.StageInitialize, End: end, Activity: &evidence.Activity{State: evidence.Busy, Listening: []int{8080}}}
+		if got := settle(c, "").Findings[0].Code; got != want {
+			t.Errorf("%s: got %s, want %s", end, got, want)
+		}
+	}
+}
+
 func TestAnUnconfirmedRuleGivesOnlyAWarning(t *testing.T) {
 	c := died("s", "s", 0)
 	c.Trace = evidence.Trace{Stage: evidence.StageReady, End: evidence.EndReady, Stdout: evidence.Stdout{Noise: []string{"hi"}, NoiseLines: 1}}

@@ -68,7 +68,11 @@ func takenPort(in *inquiry) *Finding {
 }
 
 func listensInstead(in *inquiry) *Finding {
-	if !in.Trace.Silent() || !in.listensOnly() || in.signInLine() != "" || in.Trace.Activity.State == evidence.Busy {
+	if !in.Trace.Silent() || !in.listensOnly() || in.signInLine() != "" {
+		return nil
+	}
+	// A wait that ended early was idle throughout, whatever the one last look caught.
+	if in.Trace.Activity.State == evidence.Busy && in.Trace.End != evidence.EndExplained {
 		return nil
 	}
 	port := in.Trace.Activity.Listening[0]

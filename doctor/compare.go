@@ -65,6 +65,8 @@ func compare(a, b side) *report.Comparison {
 		valueA := varsA[name]
 		switch valueB, shared := varsB[name]; {
 		case !shared:
+		case valueA == redact.Unshown || valueB == redact.Unshown:
+			c.Masked = append(c.Masked, name)
 		case redact.HasMask(valueA) && redact.HasMask(valueB) && flaws(valueA) == flaws(valueB):
 			c.Masked = append(c.Masked, name)
 		case b.recording == nil && (redact.HasMask(valueA) || redact.HasMask(valueB)):

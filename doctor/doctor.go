@@ -44,12 +44,18 @@ type Options struct {
 	Secrets *redact.Redactor
 	// Progress is told what each server is doing, and "" when it is done. It is called from many goroutines.
 	Progress func(server, state string)
+	// Suspected may be nil. It is told the likely cause while a silent server is still waited for.
+	Suspected func(server, cause string)
 	// Examined may be nil. It gets a server's case after each step, and last with settled set. It must not keep the case.
 	Examined func(c *evidence.Case, settled bool)
 	// ShareEnv lets experiments have the real values of variables that the client withholds.
 	ShareEnv bool
-	// Consent asks the user a question. It is nil where there is nobody to ask.
-	Consent func(question string) bool
+	// Ask puts a question to the user, and reports a yes. It is nil where there is nobody to ask.
+	Ask func(question string) bool
+	// Yes agrees to the repairs, or the one replay, that are shown. It answers no other question.
+	Yes bool
+	// Tell shows the user a line beside the result.
+	Tell func(line string)
 	// Calls are made on the one server that is checked. RepeatCalls lets experiments repeat those that may have effects.
 	Calls       []evidence.ToolCall
 	RepeatCalls bool
@@ -66,6 +72,7 @@ type Doctor struct {
 	options  Options
 	prober   *probes.Prober
 	machine  func() clients.Machine
+	sandbox  func() string
 	// recordings gives the recent ones in a folder.
 	recordings func(folder string) []*recording.Recording
 	logs       probes.ClientLogs
@@ -82,6 +89,7 @@ func New(options Options) *Doctor {
 	}
 	d := &Doctor{options: options, prober: &probes.Prober{Terminal: options.Env, Dir: options.Dir, SharesEnv: options.ShareEnv}, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	d.machine, d.recordings = sync.OnceValue(d.describeMachine), remembered(recentRecordings)
+	d.sandbox = sync.OnceValue(func() string { return probes.Sandbox(options.Env) })
 	return d
 }
 
@@ -135,8 +143,8 @@ func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name stri
 			d.options.Secrets.LearnArgs([]string{parent.Command})
 		}
 	}
-	if len(d.options.Calls) > 0 {
-		if err := oneServer(checkup.subjects); err != nil {
+	if len(d.options.Calls) > 0 && len(checkup.subjects) > 0 {
+		if _, err := onlyTarget(targets(configs, func(t Target) bool { return name == "" || t.Server.Name == name })); err != nil {
 			return nil, err
 		}
 	}
@@ -167,7 +175,7 @@ func (d *Doctor) checkAll(ctx context.Context, subjects []*subject) {
 	for _, queue := range queues {
 		work.Go(func() {
 			for _, s := range queue {
-				d.firstLook(ctx, s)
+				s.guarded(func() { d.firstLook(ctx, s) })
 			}
 		})
 	}
@@ -175,19 +183,35 @@ func (d *Doctor) checkAll(ctx context.Context, subjects []*subject) {
 
 	crowded := len(slices.DeleteFunc(slices.Collect(maps.Values(shared)), func(s *sharedLaunches) bool { return s.made == nil })) > 1
 	for _, s := range subjects {
-		if !isSettled(s.last) || d.options.Conformance {
-			if crowded && len(s.launches) > 0 {
-				d.repeatAlone(ctx, s)
-			}
-			if !d.options.NoExperiments {
-				d.investigate(ctx, s, firstLaunch, allTrials)
-			}
-			d.probeConformance(ctx, s)
-			d.announce(ctx, s, true)
+		if s.last.Panic == "" && (!isSettled(s.last) || d.options.Conformance) {
+			s.guarded(func() { d.settle(ctx, s, crowded) })
 		}
 		s.cleanUp()
 		d.options.Progress(s.entry.Server.Name, "")
 	}
+}
+
+func (d *Doctor) settle(ctx context.Context, s *subject, crowded bool) {
+	if crowded && len(s.launches) > 0 {
+		d.repeatAlone(ctx, s)
+	}
+	if !d.options.NoExperiments {
+		d.investigate(ctx, s, firstLaunch, allTrials)
+	}
+	d.probeConformance(ctx, s)
+	d.announce(ctx, s, true)
+}
+
+// guarded lets an error in the doctor's own code cost one server its diagnosis, and no other.
+func (s *subject) guarded(examine func()) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			s.last = cmp.Or(s.last, &evidence.Case{OS: hostOS, Config: s.config.Path, Server: s.entry.Server, Launch: s.entry.Launch,
+				Trace: evidence.Trace{Stage: evidence.StageConfig, End: evidence.EndNotStarted}})
+			s.last.Panic = fmt.Sprint(failure)
+		}
+	}()
+	examine()
 }
 
 func (d *Doctor) firstLook(ctx context.Context, s *subject) {

@@ -46,7 +46,8 @@ func (d *Doctor) examine(ctx context.Context, s *subject, why purpose) {
 
 // launch is the only way in which a server is started. Clients whose launches are equal share each one.
 func (d *Doctor) launch(ctx context.Context, s *subject, why purpose) *evidence.Case {
-	c := &evidence.Case{OS: hostOS, Config: s.config.Path, Server: s.entry.Server, Launch: s.launch()}
+	c := &evidence.Case{OS: hostOS, Config: s.config.Path, Server: s.entry.Server, Launch: s.launch(), Sandbox: d.sandbox()}
+	c.Launch.Sockets = c.Launch.Sockets && c.Sandbox == "" // a runtime may not even ask what kind of socket it has
 	if why.first && s.depth == 0 {
 		c.ClientLog = s.logs.facts
 	}
@@ -59,11 +60,18 @@ func (d *Doctor) launch(ctx context.Context, s *subject, why purpose) *evidence.
 		script.Calls, script.CallTimeout = d.options.Calls, d.callTimeout(c.Server.Rules.Calls)
 	}
 	key := s.identity(script, why)
-	if earlier := s.shared.launch(key, script, s.repeats[key]); earlier != nil {
+	earlier := s.shared.launch(key, script, s.repeats[key])
+	if why.first {
+		earlier = cmp.Or(earlier, s.shared.refused(c))
+	}
+	if earlier != nil {
 		c.Trace, c.Facts = earlier.Trace, earlier.Facts
 	} else {
 		d.observe(ctx, s, c, script, why)
 		s.shared.remember(key, script, c)
+		if causes.CredentialsRefused(c) {
+			s.refusals++
+		}
 	}
 	s.repeats[key]++
 	s.spent += (c.Trace.Took + c.Trace.Shutdown.Took).Duration()
@@ -118,6 +126,7 @@ func (d *Doctor) script(s *subject, why purpose) mcpclient.Script {
 		OnNode:        clients.RunsOnNode(rules) && s.entry.Launch.Transport != evidence.Stdio,
 		ContentLength: vary.ContentLength, Paced: vary.Paced, Patient: vary.Stall == causes.Never,
 		Timeout: cmp.Or(why.timeout, d.options.Timeout), HelloLimit: why.helloLimit, Stay: s.stay, Unasked: rules.Calls.Unasked,
+		AwaitsLists: rules.Calls.AwaitsLists,
 	}
 }
 
@@ -135,13 +144,13 @@ func declared(rules evidence.Rules, without []string) string {
 // identity is equal for launches that would go the same way. Scratch folders stand in it only as the wish for one.
 func (s *subject) identity(script mcpclient.Script, why purpose) string {
 	plain := *s
-	plain.extra, plain.cache, plain.dir = nil, "", ""
+	plain.extra, plain.cache, plain.dir, plain.environment = nil, "", "", ""
 	launch := plain.launch()
 	launch.Env = slices.Sorted(slices.Values(launch.Env))
 	if hostOS != "windows" {
 		launch.Spawn = "" // the ways to spawn differ only there
 	}
 	described, _ := json.Marshal(launch)
-	script.Name, script.Unasked, script.AnyRevision = "", nil, false
+	script.Name, script.Unasked, script.AwaitsLists, script.AnyRevision = "", nil, false, false
 	return fmt.Sprint(string(described), script, s.vary, s.cache != "", why.control)
 }

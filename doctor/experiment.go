@@ -2,8 +2,6 @@ package doctor
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"mcp-doctor/doctor/causes"
@@ -48,6 +46,7 @@ func (d *Doctor) investigate(ctx context.Context, s *subject, why purpose, runs 
 		default:
 			return diagnosis
 		}
+		e.ID, e.Title = trial.ID, trial.Title
 		s.last.Experiments = append(s.last.Experiments, e)
 		if s.depth == 0 && runs == allTrials {
 			d.announce(ctx, s, false)
@@ -63,16 +62,20 @@ func (d *Doctor) mayOpenBrowser(s *subject) bool {
 
 // lookAgain launches the same entry in another way, and takes the result for the case if it is the clearer one.
 func (d *Doctor) lookAgain(ctx context.Context, s *subject, trial causes.Trial, why purpose) evidence.Experiment {
-	e := evidence.Experiment{ID: trial.ID, Title: trial.Title}
 	if trial.Guess && (d.options.NoExperiments || !why.first) {
-		e.Trial.Symptom = "not tried"
-		return e
+		return *untried(evidence.TurnedOff, "it is a guess")
 	}
+	changed := s.looking(trial.Vary)
+	trial.Calls = false // a second look makes only a call that has not been made
+	if objection := d.objection(s, changed, trial); objection != nil {
+		return *objection
+	}
+	var e evidence.Experiment
 	why.title = trial.Title
 	if trial.Guess {
 		why.first, why.helloLimit = false, d.trialWait(s.last.Trace, trial)
 	}
-	second := d.launch(ctx, s.looking(trial.Vary), why)
+	second := d.launch(ctx, changed, why)
 	e.Trial, e.Verdict = causes.Summarise(second, ""), evidence.NoBetter
 	if trial.Supersedes(second.Trace) {
 		second.Experiments, e.Verdict = s.last.Experiments, evidence.Superseded
@@ -87,30 +90,25 @@ func (d *Doctor) lookAgain(ctx context.Context, s *subject, trial causes.Trial, 
 }
 
 func (d *Doctor) experiment(ctx context.Context, s *subject, trial causes.Trial) evidence.Experiment {
-	e := evidence.Experiment{ID: trial.ID, Title: trial.Title, Verdict: evidence.NoBetter}
-	if trial.Vary.RealValues && !d.mayShare(s, trial.Vary.Inherit) {
-		e.Verdict, e.Trial.Symptom = evidence.Untried, "not tried: it needs --share-env"
-		return e
-	}
 	why := purpose{title: trial.Title, calls: trial.Calls, helloLimit: d.trialWait(s.last.Trace, trial)}
 	var inTime bool
 	why.timeout, inTime = d.timeFor(s, trial)
 	switch {
 	case !inTime:
-		e.Verdict, e.Trial.Symptom = evidence.Untried, causes.OutOfTime
-		return e
+		return *untried(evidence.OutOfTime, "the time was used up")
 	case trial.Calls && trial.Guess && s.last.Trace.Silent():
-		e.Verdict, e.Trial.Symptom = evidence.Untried, "not tried: each guess would hang as long"
-		return e
-	case trial.Calls && !d.mayCall(s):
-		e.Verdict, e.Trial.Symptom = evidence.Untried, causes.NotRepeated
-		return e
+		return *untried(evidence.WouldHang, "each guess would hang as long")
 	}
 	changed, err := d.with(s, trial.Fix)
 	if err != nil {
-		e.Trial = evidence.Outcome{Stage: evidence.StageConfig, Symptom: "not tried: " + err.Error()}
-		return e
+		e := untried(evidence.Unwritable, err.Error())
+		e.Verdict, e.Trial.Stage = evidence.NoBetter, evidence.StageConfig
+		return *e
 	}
+	if objection := d.objection(s, changed, trial); objection != nil {
+		return *objection
+	}
+	var e evidence.Experiment
 	d.options.Progress(s.entry.Server.Name, "trying: "+trial.Title)
 	helps := func() bool {
 		d.examine(ctx, changed, why)
@@ -137,7 +135,8 @@ func (d *Doctor) experiment(ctx context.Context, s *subject, trial causes.Trial)
 		return e
 	}
 	// A flaky server would bear out one guess in four, so a guess must hold three times, and not in strict turns.
-	if trial.Guess && !s.last.Trace.Silent() && s.last.Launch.Transport == evidence.Stdio && !d.mayOpenBrowser(s) {
+	mayRepeat := s.last.Launch.Transport == evidence.Stdio && !d.mayOpenBrowser(s) && s.refusals == 0
+	if trial.Guess && !s.last.Trace.Silent() && mayRepeat {
 		for _, holds := range []func() bool{failsUnchanged, helps, helps, failsUnchanged} {
 			if !holds() {
 				return e
@@ -170,20 +169,6 @@ func (d *Doctor) timeFor(s *subject, trial causes.Trial) (timeout time.Duration,
 	}
 	// Where launches end by themselves, a short timeout is no reason to give up a search.
 	return 0, !trial.Guess || left > 0 || s.spent < searchTime
-}
-
-// mayShare reports whether the user lets a server have the real values of variables that its client withholds.
-func (d *Doctor) mayShare(s *subject, names []string) bool {
-	if d.options.ShareEnv || d.options.Consent == nil {
-		return d.options.ShareEnv
-	}
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(s.sharedNames, name) })
-	d.options.Progress(s.entry.Server.Name, "")
-	if len(names) > 0 && !d.options.Consent("Start "+s.entry.Server.Name+" with your terminal's real "+strings.Join(names, ", ")+", which its client withholds?") {
-		return false
-	}
-	s.sharedNames = append(s.sharedNames, names...)
-	return true
 }
 
 // control launches unchanged. A server that was silent gets three times as long as its trial took, not the whole timeout.
@@ -221,7 +206,7 @@ func (d *Doctor) repeatAlone(ctx context.Context, s *subject) {
 	before := causes.Summarise(s.last, "")
 	crowded := trace.End == evidence.EndExited || trace.Error != nil || trace.End == evidence.EndReady && limit > 0 && trace.Took > limit ||
 		trace.End == evidence.EndTimeout && trace.Activity != nil && trace.Activity.IdleFor < trace.Took/2
-	if before.Works || !crowded || trace.Call != nil || s.last.Launch.Transport != evidence.Stdio || d.mayOpenBrowser(s) || causes.Unchecked(causes.Classify(s.last).Findings) {
+	if before.Works || !crowded || trace.Call != nil || s.last.Launch.Transport != evidence.Stdio || d.mayOpenBrowser(s) || s.refusals > 0 || causes.Unchecked(causes.Classify(s.last).Findings) {
 		return
 	}
 	const title = "start it while no other server starts"

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"mcp-doctor/doctor/causes"
 	"mcp-doctor/doctor/internal/mcpclient"
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
 	"mcp-doctor/internal/transcript"
 )
 
@@ -16,11 +19,12 @@ type history struct {
 	command  string
 	launches []evidence.Attempt
 	trials   int
-	// sharedNames are the variables whose real values the user has agreed to pass on.
-	sharedNames []string
-	// called names a tool that was called and may have had effects. mayRepeat is the user's answer, once asked.
-	called    string
-	mayRepeat *bool
+	// answers are the user's, by question.
+	answers map[string]bool
+	// called names a tool that was called and may have had effects.
+	called string
+	// refusals counts the launches whose credentials were refused.
+	refusals int
 	// spent is the time that its launches have taken.
 	spent   time.Duration
 	scratch string
@@ -46,7 +50,7 @@ func (m madeLaunch) serves(script mcpclient.Script) bool {
 		return true
 	}
 	hasLists := slices.Contains(hello.Capabilities, "resources") || slices.Contains(hello.Capabilities, "prompts")
-	return (!hasLists || slices.Equal(m.script.Unasked, script.Unasked)) &&
+	return (!hasLists || slices.Equal(m.script.Unasked, script.Unasked) && m.script.AwaitsLists == script.AwaitsLists) &&
 		(m.script.AnyRevision == script.AnyRevision || hello.Modern || transcript.Accepts(script.Offers, hello.Protocol))
 }
 
@@ -54,6 +58,25 @@ func (s *sharedLaunches) launch(identity string, script mcpclient.Script, repeat
 	fitting := slices.DeleteFunc(slices.Clone(s.made[identity]), func(m madeLaunch) bool { return !m.serves(script) })
 	if repeat < len(fitting) {
 		return &fitting[repeat].Case
+	}
+	return nil
+}
+
+// refused finds a launch of the same entry, perhaps for another client, whose credentials were refused.
+func (s *sharedLaunches) refused(c *evidence.Case) *evidence.Case {
+	given := func(c *evidence.Case) []string {
+		secrets := slices.DeleteFunc(slices.Clone(c.Launch.Env), func(pair string) bool {
+			name, _ := environ.Split(pair)
+			return !redact.SecretName(name)
+		})
+		return slices.Concat(c.Launch.Argv, c.Server.Env, c.Launch.Headers, slices.Sorted(slices.Values(secrets)))
+	}
+	for _, launches := range s.made {
+		for _, m := range launches {
+			if causes.CredentialsRefused(&m.Case) && slices.Equal(given(&m.Case), given(c)) {
+				return &m.Case
+			}
+		}
 	}
 	return nil
 }

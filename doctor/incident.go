@@ -1,15 +1,21 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/shirou/gopsutil/v3/process"
 
 	"mcp-doctor/internal/clientlog"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/transcript"
+	"mcp-doctor/proxy"
 )
 
 // mended says why an incident is history, or is empty.
@@ -21,9 +27,11 @@ func mended(incident clientlog.Incident) string {
 }
 
 // addIncident adds a failure, or a note if there is a reason why it is history.
-func addIncident(log *evidence.ClientLog, incident clientlog.Incident, history string) {
+func addIncident(log *evidence.ClientLog, incident clientlog.Incident, history string, rewritten bool) {
 	if history == "" {
-		log.Failures = append(log.Failures, loggedFailure(incident))
+		failure := loggedFailure(incident)
+		failure.Rewritten = rewritten
+		log.Failures = append(log.Failures, failure)
 		return
 	}
 	log.Notes = append(log.Notes, fmt.Sprintf("%s on %s, but %s", incident, evidence.Moment(incident.At.Local()), history))
@@ -77,16 +85,23 @@ func atOnly(trace evidence.Trace, call evidence.Call) evidence.Trace {
 	return alone.AtCall(call)
 }
 
-// maxRecordingRead is the largest recording whose calls a plain check looks at.
-const maxRecordingRead = 8 << 20
+// Of a long recording a plain check reads the start, which has the handshake, and the end.
+const recordingHead, recordingTail = 1 << 20, 7 << 20
 
 // addRecorded adds what failed in a recording of the proxy. Of two failures of one tool, the later stands.
 func (reading *logReading) addRecorded(peeked *recording.Recording, incidents []clientlog.Incident) {
 	log := reading.facts
-	r, err := readRecording(peeked.Path)
+	r, whole, err := readRecording(peeked.Path)
 	if err != nil {
-		log.Notes = append(log.Notes, fmt.Sprintf("%s was passed over: %v", peeked.Path, err))
+		log.Unread = append(log.Unread, fmt.Sprintf("%s: %v", peeked.Path, err))
 		return
+	}
+	if !whole {
+		log.Unread = append(log.Unread, "the middle of "+peeked.Path+", which is long; mcp-doctor analyze reads all of it")
+	}
+	if r.Trace.Unrecorded > 0 {
+		log.Failures = append(log.Failures, evidence.LoggedFailure{File: peeked.Path, At: modified(peeked.Path), Call: true, Times: r.Trace.Unrecorded,
+			Words: "requests failed after the recording had reached its limit"})
 	}
 	if r.Trace.Hello == nil && (r.Trace.End == evidence.EndExited || r.Trace.End == evidence.EndNotStarted) {
 		log.Notes = append(log.Notes, fmt.Sprintf("the server failed to start on %s, as recorded in %s", evidence.Moment(r.Time.Local()), peeked.Path))
@@ -96,18 +111,17 @@ func (reading *logReading) addRecorded(peeked *recording.Recording, incidents []
 	hide := clientlog.Hider(r.Failed)
 	for _, call := range r.Trace.Calls {
 		at := r.Time.Add((call.At + call.Took).Duration())
-		isOrdinary := call.Error != nil && call.Failures < call.Tries
 		outdated := slices.ContainsFunc(incidents, func(i clientlog.Incident) bool {
 			return i.Call != nil && i.Call.Tool == call.Tool && (i.Mended.After(at) || i.At.After(at.Add(sameMoment)))
 		})
-		if call.End == evidence.EndReady || call.Method != "" || isOrdinary || outdated {
+		if call.End == evidence.EndReady || call.Method != "" || call.Recovered() || outdated {
 			continue
 		}
 		log.Failures = slices.DeleteFunc(log.Failures, func(other evidence.LoggedFailure) bool {
 			return other.Call && (other.Tool == call.Tool || other.Tool == "" && other.At.Sub(at).Abs() < sameMoment)
 		})
 		logged := evidence.LoggedFailure{File: peeked.Path, At: at.Local(), Trace: new(atOnly(r.Trace, withoutArguments(call, hide))), Call: true, Tool: call.Tool,
-			Times: max(call.Failures, 1), Successes: r.Trace.CallsWorked}
+			Times: max(cmp.Or(call.Streak, call.Failures), 1), Successes: r.Trace.CallsWorked}
 		for _, again := range r.Failed {
 			if again.Tool == call.Tool && again.Unsendable == "" {
 				logged.Replayable = true
@@ -131,15 +145,39 @@ func withoutArguments(call evidence.Call, hide func(string) string) evidence.Cal
 	return call
 }
 
-func readRecording(path string) (*recording.Recording, error) {
+func readRecording(path string) (r *recording.Recording, whole bool, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxRecordingRead {
-		return nil, fmt.Errorf("it has over %d MiB, so only analyze reads it", maxRecordingRead>>20)
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, false, err
 	}
-	// Taking the proxy to be running still keeps an open call from counting as failed.
-	return recording.Read(file, func(recording.Header) bool { return true })
+	var content io.Reader = io.NewSectionReader(file, 0, size)
+	if whole = size <= recordingHead+recordingTail; !whole {
+		content = io.MultiReader(io.NewSectionReader(file, 0, recordingHead), strings.NewReader(recording.Gap), io.NewSectionReader(file, size-recordingTail, recordingTail))
+	}
+	r, err = recording.Read(content, RunsFor)
+	return r, whole, err
+}
+
+// RunsFor says for how long the proxy of a recording has been running, or 0 if it is gone or its pid is another's.
+func RunsFor(header recording.Header) time.Duration {
+	if header.Machine != proxy.Machine() || header.PID <= 0 {
+		return 0
+	}
+	running, err := process.NewProcess(int32(header.PID))
+	if err != nil {
+		return 0
+	}
+	created, err := running.CreateTime()
+	states, _ := running.Status()
+	name, _ := running.Name()
+	isLater := time.UnixMilli(created).After(header.Time.Add(2 * time.Second))
+	if err != nil || slices.Contains(states, process.Zombie) || !strings.HasPrefix(name, "mcp-doctor") || isLater {
+		return 0
+	}
+	return max(time.Since(header.Time), 1)
 }

@@ -7,12 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"mcp-doctor/fixes/journal"
 	"mcp-doctor/internal/clientlog"
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/recording"
+	"mcp-doctor/internal/transcript"
+	"mcp-doctor/platform"
 	"mcp-doctor/probes"
 )
 
@@ -25,6 +28,8 @@ type logReading struct {
 	facts *evidence.ClientLog
 	// launch is set where the log has the client's PATH.
 	launch *evidence.Launch
+	// ranHere means that the client has started the server in this terminal's folder.
+	ranHere bool
 	// startError is the line that explains a failed start which still stands.
 	startError string
 	// lastFailed is the latest call that failed, even if that is history.
@@ -32,44 +37,28 @@ type logReading struct {
 	lastFailedAt time.Time
 }
 
-// noteFailedCall prefers the later of two calls, unless only the earlier can be sent.
-func (reading *logReading) noteFailedCall(call evidence.ToolCall, at time.Time) {
-	if reading.lastFailedAt.IsZero() || at.After(reading.lastFailedAt) || reading.lastFailed.Unsendable != "" && call.Unsendable == "" {
+// noteFailedCall prefers the later of two calls, unless only the earlier can be sent. It reports whether it took this one.
+func (reading *logReading) noteFailedCall(call evidence.ToolCall, at time.Time) (taken bool) {
+	sendable, wasSendable := call.Unsendable == "", reading.lastFailed.Unsendable == "" && !reading.lastFailedAt.IsZero()
+	taken = sendable && !wasSendable || sendable == wasSendable && at.After(reading.lastFailedAt)
+	if taken {
 		reading.lastFailed, reading.lastFailedAt = call, at
 	}
+	return taken
 }
-
-// LastFailedCall finds the latest call that failed in a client, of any server or of the one with this name.
-// It gives the config and the name of that server.
-func (d *Doctor) LastFailedCall(configs []*clients.Config, name string) (call evidence.ToolCall, from *clients.Config, server string) {
-	var latest time.Time
-	for _, config := range configs {
-		for _, entry := range config.Entries {
-			if name != "" && entry.Server.Name != name {
-				continue
-			}
-			if reading := d.admit(config, entry).logs; reading.lastFailedAt.After(latest) {
-				call, latest, from, server = reading.lastFailed, reading.lastFailedAt, config, entry.Server.Name
-			}
-		}
-	}
-	return call, from, server
-}
-
-// SetCalls replaces those of the options.
-func (d *Doctor) SetCalls(calls []evidence.ToolCall) { d.options.Calls = calls }
 
 // readLogs takes the newest recording of the entry as one more log. It may be nil.
 func (d *Doctor) readLogs(config *clients.Config, entry clients.Entry, recorded *recording.Recording) (reading logReading) {
-	runs, notes := d.loggedRuns(config, entry)
-	if len(runs)+len(notes) == 0 && recorded == nil {
+	runs, skipped := d.loggedRuns(config, entry)
+	if len(runs)+len(skipped.Notes)+len(skipped.Unread) == 0 && recorded == nil {
 		return reading
 	}
-	reading.facts = &evidence.ClientLog{Notes: notes, OnlyWitness: entry.Server.Sealed}
+	reading.facts = &evidence.ClientLog{Notes: skipped.Notes, Unread: skipped.Unread, OnlyWitness: entry.Server.Sealed}
+	reading.ranHere = slices.ContainsFunc(runs, func(run *clientlog.Run) bool { return platform.SameFile(run.Dir, d.options.Dir) })
 	if run := lastLaunch(runs); run != nil {
 		reading.launch = entry.LoggedLaunch(run)
 	}
-	if run := clientlog.LastReady(runs); run != nil && time.Since(run.LastLine) < clientlog.MaxAge && !entryChanged(config, entry, runs, run, run.LastLine) {
+	if run := clientlog.LastReady(runs); run != nil && time.Since(run.LastLine) < clientlog.MaxAge && d.changeSince(config, entry, runs, run, run.LastLine) == unchangedEntry {
 		reading.facts.LastReady = run.LastLine.Local()
 	}
 	incidents := clientlog.Incidents(runs)
@@ -77,20 +66,27 @@ func (d *Doctor) readLogs(config *clients.Config, entry clients.Entry, recorded 
 		if time.Since(incident.At) > clientlog.MaxAge || len(reading.facts.Failures) == maxLoggedFailures {
 			break
 		}
-		history := mended(incident)
-		if history == "" && entryChanged(config, entry, runs, incident.Run, incident.At) && !stillLacks(entry, incident) {
-			history = "the config has changed since"
+		history, change := mended(incident), d.changeSince(config, entry, runs, incident.Run, incident.At)
+		if stillLacks(entry, incident) {
+			change = unchangedEntry
 		}
-		if incident.Call != nil && (history == "" || reading.lastFailedAt.IsZero()) {
+		if history == "" && change == changedEntry {
+			history = "the entry has changed since"
+		}
+		if incident.Call != nil && incident.Mended.IsZero() {
 			d.findArguments(config, entry, incident)
 		}
-		if incident.Call != nil && reading.lastFailedAt.IsZero() {
-			reading.noteFailedCall(incident.Call.Again(), incident.At)
+		if incident.Call != nil {
+			again := incident.Call.Again()
+			if !incident.Mended.IsZero() {
+				again.Unsendable = transcript.SinceSucceeded
+			}
+			reading.noteFailedCall(again, incident.At)
 		}
 		if incident.Call == nil && incident.Dropped == nil && history == "" {
 			reading.startError = cmp.Or(complaint.Read(incident.Stderr()...).Line, incident.Words())
 		}
-		addIncident(reading.facts, incident, history)
+		addIncident(reading.facts, incident, history, change == rewrittenFile)
 	}
 	if recorded != nil {
 		reading.addRecorded(recorded, incidents)
@@ -99,34 +95,28 @@ func (d *Doctor) readLogs(config *clients.Config, entry clients.Entry, recorded 
 }
 
 // loggedRuns leaves out the runs of another project's server that has the same name.
-func (d *Doctor) loggedRuns(config *clients.Config, entry clients.Entry) (runs []*clientlog.Run, notes []string) {
+func (d *Doctor) loggedRuns(config *clients.Config, entry clients.Entry) (runs []*clientlog.Run, skipped probes.Skipped) {
 	known := map[string]bool{"": true}
 	serves := func(folder string) bool {
 		if _, ok := known[folder]; !ok {
 			// A client logs its folder with links resolved.
-			known[folder] = sameFile(folder, d.options.Dir) && config.ServesIn(entry.Server, d.options.Dir) || config.ServesIn(entry.Server, folder)
+			known[folder] = platform.SameFile(folder, d.options.Dir) && config.ServesIn(entry.Server, d.options.Dir) || config.ServesIn(entry.Server, folder)
 		}
 		return known[folder]
 	}
 	for _, place := range config.LogPlaces(entry.Server) {
 		found, passedOver := d.logs.Runs(place)
 		runs = append(runs, slices.DeleteFunc(found, func(run *clientlog.Run) bool { return !serves(run.Dir) })...)
-		notes = append(notes, passedOver...)
+		skipped.Notes, skipped.Unread = append(skipped.Notes, passedOver.Notes...), append(skipped.Unread, passedOver.Unread...)
 	}
-	const maxNotes = 5
-	if len(notes) > maxNotes {
-		notes = append(notes[:maxNotes], fmt.Sprintf("%d more files were passed over or read in part", len(notes)-maxNotes))
-	}
-	return runs, notes
+	return runs, probes.Skipped{Notes: firstFiles(skipped.Notes, 5), Unread: firstFiles(skipped.Unread, 2)}
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
+func firstFiles(notes []string, most int) []string {
+	if len(notes) > most {
+		return append(notes[:most], fmt.Sprintf("and likewise %d more files", len(notes)-most))
 	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
+	return notes
 }
 
 func lastLaunch(runs []*clientlog.Run) (last *clientlog.Run) {
@@ -140,30 +130,44 @@ func lastLaunch(runs []*clientlog.Run) (last *clientlog.Run) {
 
 func (d *Doctor) findArguments(config *clients.Config, entry clients.Entry, incident clientlog.Incident) {
 	if place, ok := config.Transcript(entry.Server.Name, incident.Run); ok && incident.Call.Arguments == nil {
-		transcript, _ := d.logs.Runs(place)
-		incident.Call.TakeArguments(transcript)
+		runs, _ := d.logs.Runs(place)
+		incident.Call.TakeArguments(runs)
 	}
 }
 
-// entryChanged reports whether the entry may have changed since a moment of a run. No log holds the whole entry,
-// so any later write to its file counts, unless the client's own backups show that the entry stayed as it was.
-func entryChanged(config *clients.Config, entry clients.Entry, runs []*clientlog.Run, run *clientlog.Run, moment time.Time) bool {
-	if !entry.Ran(run) {
-		return true
+// entryChange is what is known of an entry between a logged moment and now.
+type entryChange int
+
+const (
+	unchangedEntry entryChange = iota
+	// rewrittenFile may or may not have touched the entry. No log holds the whole of one.
+	rewrittenFile
+	changedEntry
+)
+
+// changeSince goes by the logged command, our own journal, and the client's own backups.
+func (d *Doctor) changeSince(config *clients.Config, entry clients.Entry, runs []*clientlog.Run, run *clientlog.Run, moment time.Time) entryChange {
+	repairs, _ := journal.List(d.options.Home)
+	beforeRepairs, reinstalled := journal.Earlier(repairs, moment, config.Path, entry.Server.Name)
+	differs := func(earlier []byte) bool { return config.DiffersIn(earlier, entry.Server) }
+	if !entry.Ran(run) || reinstalled || slices.ContainsFunc(beforeRepairs, differs) {
+		return changedEntry
 	}
-	info, err := os.Stat(config.Path)
-	if err != nil || !info.ModTime().After(moment) {
-		return false
+	written := modified(config.Path)
+	if !written.After(moment) {
+		return unchangedEntry
 	}
 	backups := probes.NewestFirst(config.BackupPatterns())
-	since := backupsCountFrom(runs, run, info.ModTime())
+	since := backupsCountFrom(runs, run, written)
 	for _, backup := range slices.Backward(backups) {
 		if backup.Modified.After(since) {
-			data, _ := os.ReadFile(backup.Path)
-			return config.DiffersIn(data, entry.Server)
+			if data, _ := os.ReadFile(backup.Path); differs(data) {
+				return changedEntry
+			}
+			return unchangedEntry
 		}
 	}
-	return len(backups) == 0
+	return rewrittenFile
 }
 
 // stillLacks reports whether a failure was for want of a variable that the same command still does not get.

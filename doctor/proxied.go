@@ -100,6 +100,10 @@ func (p proxied) mendCache() string {
 	}
 	first := cache.Damage[0]
 	damage := fmt.Sprintf("the npx folder %s is damaged (%s: %s)", cache.Folder, strings.Trim(first.Package+"/"+first.File, "/"), first.Kind)
+	// The server starts as soon as npx has installed it, which leaves no moment to give it its files back.
+	if stored, altered := ownFiles(*cache); len(stored)+len(altered) > 0 {
+		return fmt.Sprintf("%s, but stays as it is, because the server may keep data in %s; mcp-doctor --fix can repair it", damage, slices.Concat(stored, altered)[0])
+	}
 	if err := p.setAside(cache.Folder); err != nil {
 		return fmt.Sprintf("%s, but stays as it is: %v", damage, err)
 	}

@@ -162,7 +162,7 @@ func unchanged(h recording.Header, config *clients.Config, entry clients.Entry) 
 // and is otherwise left out.
 func launchFrom(r *recording.Recording, entry clients.Entry) *evidence.Launch {
 	launch := entry.Launch
-	launch.Source, launch.Origin, launch.Env = evidence.Recorded, r.Path, nil
+	launch.Source, launch.Origin, launch.Env, launch.Answered = evidence.Recorded, r.Path, nil, r.Launch.Answered
 	if !r.Hidden.Dir {
 		launch.Dir = r.Launch.Dir
 	}

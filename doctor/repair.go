@@ -16,7 +16,9 @@ import (
 	"mcp-doctor/fixes/journal"
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/lazy"
 	"mcp-doctor/platform"
+	"mcp-doctor/probes"
 )
 
 // Repair is the proven remedy for one server, or for a config file as a whole.
@@ -31,6 +33,8 @@ type Repair struct {
 	plan    []fixes.Fix
 	// against is the code of the finding that the plan removes.
 	against string
+	// installed is the launcher's copy of the server, if the plan sets it aside.
+	installed string
 }
 
 // Repairs lists what --fix would do. Each change is shown as it follows the ones before it.
@@ -85,6 +89,10 @@ func (r *Repair) render(config *clients.Config) (changed *clients.Config, err er
 			}
 			r.Personal = r.Personal || config.Shared && addsPath(entry.Server, after.Server)
 		}
+	}
+	if r.subject != nil && r.subject.last.Facts.Cache != nil && slices.Contains(r.SetAside, r.subject.last.Facts.Cache.Folder) {
+		r.installed = r.subject.last.Facts.Cache.Folder
+		r.Stored, r.Altered = ownFiles(*r.subject.last.Facts.Cache)
 	}
 	if config.Plugin != nil && changed != config {
 		return nil, clients.ErrPlugin
@@ -164,6 +172,9 @@ func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 			}
 		}
 		if s := repair.subject; s != nil {
+			if err := d.carryOver(ctx, tx, s, changed, repair); err != nil {
+				return err
+			}
 			if err := d.recheck(ctx, s, changed, repair.against); err != nil {
 				return err
 			}
@@ -182,17 +193,52 @@ func harms(changed, other *clients.Config) bool {
 	return err != nil || after.WorseThan(other)
 }
 
-func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Config, against string) error {
+const codeFile lazy.Pattern = `(?:\.(?:[cm]?[jt]s|map|py|node|so|dll|wasm)|package\.json)$`
+
+// ownFiles are those in an installed copy that may hold the user's data: the ones that it did not ship, and the
+// shipped ones that have changed and are no code.
+func ownFiles(cache evidence.Cache) (stored, altered []string) {
+	for _, damage := range cache.Damage {
+		if (damage.Kind == evidence.Altered || damage.Kind == evidence.Truncated) && !codeFile.Matches(damage.File) {
+			altered = append(altered, damage.File)
+		}
+	}
+	return probes.StoredFiles(cache), altered
+}
+
+// carryOver has the launcher install the new copy, and gives that the files which the server had stored in the old one.
+func (d *Doctor) carryOver(ctx context.Context, tx *journal.Transaction, s *subject, changed *clients.Config, repair Repair) error {
+	if len(repair.Stored) == 0 {
+		return nil
+	}
+	after := s.after(changed)
+	after.begin(&sharedLaunches{})
+	fresh := probes.Installed(d.launch(ctx, after, purpose{title: "to install it anew", control: true}).Launch)
+	if fresh.Folder == "" {
+		return fmt.Errorf("%w (no new copy was installed that could take the server's own files)", ErrNoBetter)
+	}
+	return tx.CarryOver(repair.installed, fresh.Folder, repair.Stored)
+}
+
+// after is the subject as a rewritten config has it.
+func (s *subject) after(changed *clients.Config) *subject {
 	after := *s
-	wasCall := causes.Classify(s.last).Stage == evidence.StageCall
 	after.config = changed
 	after.entry, _ = locate(changed, s.entry.Server)
+	return &after
+}
+
+func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Config, against string) error {
+	after := s.after(changed)
+	now := d.admit(changed, after.entry) // what the logs show is history now
+	after.logs, after.entry.Server.Problems = now.logs, now.entry.Server.Problems
+	wasCall := causes.Classify(s.last).Stage == evidence.StageCall
 	d.options.Progress(s.entry.Server.Name, "checking the repair")
 	if tried, opened := d.openedBrowser.Load(s.command); opened { // the trial of this very repair has to do
 		after.last = new(*tried.(*evidence.Case))
 	} else {
 		after.begin(&sharedLaunches{})
-		d.examine(ctx, &after, purpose{title: "after the repair", first: true, calls: wasCall && d.mayCall(s)})
+		d.examine(ctx, after, purpose{title: "after the repair", first: true, calls: wasCall && d.mayCall(s)})
 	}
 	d.options.Progress(s.entry.Server.Name, "")
 	if ctx.Err() != nil {
@@ -201,7 +247,7 @@ func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Confi
 	if outcome := causes.Summarise(after.last, against); !outcome.Works && (wasCall || after.last.Trace.Call == nil) {
 		return fmt.Errorf("%w (%s)", ErrNoBetter, outcome.Symptom)
 	}
-	*s = after
+	*s = *after
 	return nil
 }
 

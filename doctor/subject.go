@@ -33,6 +33,8 @@ type subject struct {
 	// extra are the variables, cache the scratch cache and dir the folder that vary asks for.
 	extra      []string
 	cache, dir string
+	// environment is a scratch folder that takes the place of the project's own environment.
+	environment string
 	// depth counts the changes that lie between the user's entry and this one.
 	depth int
 	*history
@@ -43,11 +45,14 @@ type subject struct {
 func (d *Doctor) admit(config *clients.Config, entry clients.Entry) *subject {
 	entry = throughProxy(entry)
 	s := &subject{config: config, entry: entry, modelled: entry.Launch}
-	s.history = &history{command: strings.Join(append(slices.Clone(entry.Launch.Argv), entry.Launch.URL), "\x00")}
+	s.history = &history{command: strings.Join(append(slices.Clone(entry.Launch.Argv), entry.Launch.URL), "\x00"), answers: map[string]bool{}}
 	if s.startable() || entry.Server.Sealed {
 		recordings := d.recordingsFor(config, entry)
 		s.logs = d.readLogs(config, entry, lastRecording(recordings, config, entry))
 		s.recorded = cmp.Or(proxiedLaunch(recordings, config, entry), s.logs.launch)
+	}
+	if s.logs.ranHere { // what the client did outranks our model of it
+		s.entry.Server.Problems = slices.DeleteFunc(slices.Clone(entry.Server.Problems), func(p evidence.Problem) bool { return p.ID == evidence.UnaskedTrustProblem })
 	}
 	return s
 }
@@ -73,9 +78,12 @@ func (s *subject) launch() evidence.Launch {
 		if launch.Dir == s.modelled.Dir {
 			launch.Dir = s.recorded.Dir
 		}
-		launch.Source, launch.Origin, launch.Unknown = evidence.Recorded, s.recorded.Origin, s.recorded.Unknown
+		launch.Source, launch.Origin, launch.Unknown, launch.Answered = evidence.Recorded, s.recorded.Origin, s.recorded.Unknown, s.recorded.Answered
 	}
 	env = env.With(s.extra...)
+	if s.environment != "" {
+		env = env.With(launchers.Parse(launch.Argv).EnvironmentVariable + "=" + s.environment)
+	}
 	if len(s.vary.MorePath) > 0 {
 		env = env.With("PATH=" + env.JoinPath(slices.Concat(env.Path(), s.vary.MorePath)...))
 	}
@@ -137,7 +145,10 @@ func (d *Doctor) with(s *subject, fix fixes.Fix) (*subject, error) {
 		scratch, err = s.scratchFolder()
 		next.extra = d.prober.Pass(vary.Inherit, scratch)
 	}
-	if vary.FreshCache && s.cache == "" {
+	if s.environment == "" && err == nil && mayReplaceEnvironment(s.launch(), next.launch()) {
+		next.environment, err = s.scratchFolder()
+	}
+	if vary.FreshCache && s.cache == "" && err == nil {
 		next.cache, err = s.scratchFolder()
 		// With npm's store of tarballs the trial is what the fix will be, and works offline. Without, it downloads.
 		if cache := s.last.Facts.Cache; err == nil && cache != nil && cache.Launcher == string(launchers.NpxStore) {

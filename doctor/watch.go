@@ -27,6 +27,7 @@ type watcher struct {
 	start    time.Time
 	shows    bool
 
+	suspected string
 	asked     bool
 	registry  atomic.Pointer[evidence.Registry]
 	staleLock string
@@ -49,7 +50,17 @@ func (w *watcher) look(trace evidence.Trace) evidence.Ending {
 	sofar := *w.subject
 	sofar.Trace = trace
 	sofar.Facts = evidence.Facts{Registry: w.registry.Load(), Cache: &evidence.Cache{StaleLock: w.staleLock}}
+	if w.shows && w.options.Suspected != nil && w.suspected == "" {
+		w.suspect(&sofar)
+	}
 	return w.patience.StopWaiting(&sofar)
+}
+
+func (w *watcher) suspect(sofar *evidence.Case) {
+	w.suspected = causes.Likely(sofar)
+	if w.suspected != "" {
+		w.options.Suspected(sofar.Server.Name, w.suspected)
+	}
 }
 
 func describeWait(trace evidence.Trace) string {

@@ -15,6 +15,7 @@ type Fix struct {
 	ID string
 	// Title is a verb phrase with the real values in it.
 	Title string
+	Reach Reach
 
 	// Edit and SetAside are the two things that --fix can do.
 	Edit     clients.Edit
@@ -34,7 +35,7 @@ type Variation struct {
 	FreshCache bool
 	// Inherit passes on these variables of the terminal, with stand-ins for all but harmless values.
 	Inherit []string
-	// RealValues passes their real values, if the user agrees.
+	// RealValues passes their real values.
 	RealValues bool
 	// Stay keeps the client connected for so long after the tools are listed.
 	Stay time.Duration

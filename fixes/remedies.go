@@ -13,65 +13,81 @@ import (
 )
 
 // Again is the unchanged launch.
-func Again() Fix { return Fix{ID: "again", Title: "start it again, unchanged", Guess: true} }
+func Again() Fix {
+	return Fix{ID: "again", Title: "start it again, unchanged", Reach: SameLaunch, Guess: true}
+}
+
+// Vary is a guess that changes only the doctor's side of the conversation.
+func Vary(id, title string, vary Variation) Fix {
+	return Fix{ID: id, Title: title, Reach: SameLaunch, Guess: true, Vary: vary}
+}
+
+// SetArgv replaces the entry's whole command line.
+func SetArgv(reach Reach, id, title string, argv []string) Fix {
+	return Fix{ID: id, Title: title, Reach: reach, Edit: clients.Edit{Argv: argv}}
+}
 
 // Repair mends a problem that reading the entry showed.
 func Repair(problem evidence.Problem) Fix {
-	return Fix{ID: "repair:" + problem.ID, Title: problem.Repair, Edit: clients.Edit{Repair: problem.ID}}
+	return Fix{ID: "repair:" + problem.ID, Title: problem.Repair, Reach: Respelling, Edit: clients.Edit{Repair: problem.ID}}
 }
 
 // Reinstall moves a launcher's copy of the server away, with any cache folders that share its files.
 func Reinstall(cache evidence.Cache) Fix {
 	return Fix{ID: "fresh-copy", Title: fmt.Sprintf("set %s aside so that %s reinstalls it", cache.Folder, cache.Launcher),
-		SetAside: append([]string{cache.Folder}, cache.Linked...), Vary: Variation{FreshCache: true}}
+		Reach: OtherRuntime, SetAside: append([]string{cache.Folder}, cache.Linked...), Vary: Variation{FreshCache: true}}
 }
 
 // RemoveLock moves away a lock that no process holds.
 func RemoveLock(lock string) Fix {
-	return Fix{ID: "remove-lock", Title: "set the stale lock " + lock + " aside", SetAside: []string{lock}, Vary: Variation{FreshCache: true}}
+	return Fix{ID: "remove-lock", Title: "set the stale lock " + lock + " aside", Reach: OtherRuntime, SetAside: []string{lock}, Vary: Variation{FreshCache: true}}
 }
 
 // SetVariable writes a variable into the entry. The value must not be a secret.
 func SetVariable(name, value string) Fix {
-	return Fix{ID: "set:" + name, Title: fmt.Sprintf("set %s=%s in the entry's env", name, value), Edit: clients.Edit{Env: []string{name + "=" + value}}}
+	return Fix{ID: "set:" + name, Title: fmt.Sprintf("set %s=%s in the entry's env", name, value), Reach: HarmlessValue,
+		Edit: clients.Edit{Env: []string{name + "=" + value}}}
 }
 
 // ReplaceWords changes the launcher's words from index at, inside any wrapper.
 // If the written command cannot be followed, the fix is not applicable.
-func ReplaceWords(c *evidence.Case, id, title string, at, remove int, insert ...string) Fix {
-	argv := launchers.Parse(c.Launch.Argv).Rewrite(c.Server.Argv, at, remove, insert...)
-	return Fix{ID: id, Title: title, Edit: clients.Edit{Argv: argv}}
+func ReplaceWords(c *evidence.Case, reach Reach, id, title string, at, remove int, insert ...string) Fix {
+	return SetArgv(reach, id, title, launchers.Parse(c.Launch.Argv).Rewrite(c.Server.Argv, at, remove, insert...))
 }
 
 // AddOption gives the launcher another option, ahead of the package or script.
-func AddOption(c *evidence.Case, words ...string) Fix {
+func AddOption(c *evidence.Case, reach Reach, words ...string) Fix {
 	inv := launchers.Parse(c.Launch.Argv)
 	title := fmt.Sprintf("add %s after %s", launchers.Quote("", words...), launchers.Program(inv.Words[inv.OptionsAt-1]))
-	return ReplaceWords(c, "option:"+words[0], title, inv.OptionsAt, 0, words...)
+	return ReplaceWords(c, reach, "option:"+words[0], title, inv.OptionsAt, 0, words...)
 }
 
-// AddArguments gives the server more arguments, after its others.
-func AddArguments(c *evidence.Case, words ...string) Fix {
+// ChooseStdio gives the server the arguments that turn on its stdio transport, after its others.
+func ChooseStdio(c *evidence.Case, words ...string) Fix {
 	line := strings.Join(words, " ")
-	return ReplaceWords(c, "arguments:"+line, "add "+line+" to the arguments", len(launchers.Parse(c.Launch.Argv).Words), 0, words...)
+	return ReplaceWords(c, TransportOption, "arguments:"+line, "add "+line+" to the arguments", len(launchers.Parse(c.Launch.Argv).Words), 0, words...)
 }
 
-// SetCommand replaces the command by one or more words, and keeps the arguments.
+// SetCommand replaces the command by words that start the same program, and keeps the arguments.
 func SetCommand(c *evidence.Case, id, title string, words ...string) Fix {
-	return Fix{ID: id, Title: title, Edit: clients.Edit{Argv: slices.Concat(words, c.Server.Argv[1:])}}
+	return SetArgv(Respelling, id, title, slices.Concat(words, c.Server.Argv[1:]))
 }
 
-// Reach makes a program that is installed elsewhere the command, and puts its interpreter within its reach.
-func Reach(c *evidence.Case, id string, at evidence.Location) Fix {
-	fix := ReplaceWords(c, id, "use the full path "+at.Path, 0, 1, at.Path)
+// UseFullPath makes a program that is installed elsewhere the command, and puts its interpreter within its reach.
+func UseFullPath(c *evidence.Case, id string, at evidence.Location) Fix {
+	fix := ReplaceWords(c, Respelling, id, "use the full path "+at.Path, 0, 1, at.Path)
 	if at.RuntimeDir != "" {
-		fix = ExtendPath(c, fix, []string{at.RuntimeDir}, nil)
+		fix = withPath(c, fix, []string{at.RuntimeDir}, nil)
 	}
 	return fix
 }
 
-// ExtendPath adds to a fix folders for the front and the back of the server's PATH, in the way that its client honours.
-func ExtendPath(c *evidence.Case, fix Fix, front, back []string) Fix {
+// ExtendPath adds folders to the front and the back of the server's PATH, in the way that its client honours.
+func ExtendPath(c *evidence.Case, id string, front, back []string) Fix {
+	return withPath(c, Fix{ID: id, Reach: OtherRuntime}, front, back)
+}
+
+func withPath(c *evidence.Case, fix Fix, front, back []string) Fix {
 	env := environ.Env{OS: c.OS, Vars: c.Launch.Env}
 	written := environ.Env{OS: c.OS, Vars: c.Server.Env}
 	middle := env.Path()
@@ -108,15 +124,19 @@ func UseRuntime(c *evidence.Case, id string, runtime evidence.Runtime) Fix {
 	var fix Fix
 	switch {
 	case inv.Role == launchers.RunsFile:
-		fix = ReplaceWords(c, id, "run it with "+runtime.Path, 0, 1, runtime.Path)
+		fix = ReplaceWords(c, OtherRuntime, id, "run it with "+runtime.Path, 0, 1, runtime.Path)
 	case inv.RuntimeOption != "":
 		at, width := inv.OptionsAt, 0
 		if option, ok := inv.Option(inv.RuntimeOption, "-p"); ok {
 			at, width = option.At, option.Width
 		}
-		fix = ReplaceWords(c, id, "give "+inv.Name+" the option "+inv.RuntimeOption+" "+runtime.Path, at, width, inv.RuntimeOption, runtime.Path)
+		words := []string{inv.RuntimeOption, runtime.Path}
+		if inv.SpareOption != "" && !inv.Has(inv.SpareOption) {
+			words = append(words, inv.SpareOption)
+		}
+		fix = ReplaceWords(c, OtherRuntime, id, "give "+inv.Name+" the option "+strings.Join(words, " "), at, width, words...)
 	default:
-		fix = ExtendPath(c, Fix{ID: id}, []string{folder}, nil)
+		fix = ExtendPath(c, id, []string{folder}, nil)
 	}
 	fix.Title += fmt.Sprintf(" (%s %s)", runtime.Name, runtime.Version)
 	return fix
@@ -126,21 +146,22 @@ func UseRuntime(c *evidence.Case, id string, runtime evidence.Runtime) Fix {
 // Where there is none, the fix is only a trial.
 func StartIn(c *evidence.Case, id, folder string) Fix {
 	inv := launchers.Parse(c.Launch.Argv)
-	var fix Fix
+	fix := Fix{Title: "start it in " + folder, Reach: NamedFolder}
+	const noSetting = ", since this client has no setting for the folder"
 	switch {
 	case inv.FolderOption != "" && !inv.Has(inv.FolderOption):
-		fix = AddOption(c, inv.FolderOption, folder)
+		fix = AddOption(c, NamedFolder, inv.FolderOption, folder)
 	case c.Server.Rules.HonoursCwd:
-		fix = Fix{Title: "set the entry's cwd to " + folder, Edit: clients.Edit{Cwd: folder}}
+		fix.Title, fix.Edit.Cwd = "set the entry's cwd to "+folder, folder
 	case c.OS != "windows":
-		argv := slices.Concat([]string{"/bin/sh", "-c", launchers.ChangeFolder, folder}, c.Server.Argv)
-		fix = Fix{Title: "start it in " + folder + " through sh, since this client has no setting for the folder", Edit: clients.Edit{Argv: argv}}
+		fix.Title += " through sh" + noSetting
+		fix.Edit.Argv = slices.Concat([]string{"/bin/sh", "-c", launchers.ChangeFolder, folder}, c.Server.Argv)
 	case !strings.HasPrefix(folder, `\\`) && !strings.ContainsAny(folder+strings.Join(c.Launch.Argv, ""), "&|<>^%!\"\n"):
 		// cmd.exe cannot enter a network path, and would act on those characters.
-		argv := slices.Concat([]string{"cmd", "/c", "cd", "/d", folder, "&&"}, c.Server.Argv)
-		fix = Fix{Title: "start it in " + folder + " through cmd, since this client has no setting for the folder", Edit: clients.Edit{Argv: argv}}
+		fix.Title += " through cmd" + noSetting
+		fix.Edit.Argv = slices.Concat([]string{"cmd", "/c", "cd", "/d", folder, "&&"}, c.Server.Argv)
 	default:
-		fix = Fix{Title: "start it in " + folder, Vary: Variation{Dir: folder}}
+		fix.Vary.Dir = folder
 	}
 	fix.ID = id
 	return fix
@@ -149,10 +170,11 @@ func StartIn(c *evidence.Case, id, folder string) Fix {
 // RaiseLimit gives a server twice the time that it took, in round figures.
 func RaiseLimit(setting string, took time.Duration) Fix {
 	limit := (2*took + 30*time.Second).Truncate(30 * time.Second)
-	return Fix{ID: "raise-limit", Title: fmt.Sprintf("raise %s to allow %.0f seconds", setting, limit.Seconds()), Edit: clients.Edit{StartLimit: limit}}
+	return Fix{ID: "raise-limit", Title: fmt.Sprintf("raise %s to allow %.0f seconds", setting, limit.Seconds()), Reach: HarmlessValue,
+		Edit: clients.Edit{StartLimit: limit}}
 }
 
 // StandIn tries made-up values for variables, which shows whether the server reads them.
 func StandIn(names []string) Fix {
-	return Fix{ID: "stand-in", Title: "give it a stand-in value for " + strings.Join(names, " and "), Vary: Variation{Inherit: names}}
+	return Fix{ID: "stand-in", Title: "give it a stand-in value for " + strings.Join(names, " and "), Reach: HarmlessValue, Vary: Variation{Inherit: names}}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestURLFixesKeepVariables(t *testing.T) {
-	path := func(c *evidence.Case) Fix { return SetPath(c, "path", "/mcp", "") }
+	path := func(c *evidence.Case) Fix { return SetPath(c, TransportOption, "path", "/mcp", "") }
 	loopback := func(c *evidence.Case) Fix { return SetLoopback(c, "::1") }
 	for _, test := range []struct {
 		fix               func(*evidence.Case) Fix

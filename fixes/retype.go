@@ -14,7 +14,7 @@ import (
 
 // Retype turns the entry as it is written into a corrected copy of it. Its title gives no value of a variable or header.
 func Retype(c *evidence.Case, id string, meant evidence.Server) Fix {
-	typed, fix := c.Server, Fix{ID: id}
+	typed, fix := c.Server, Fix{ID: id, Reach: Respelling}
 	masker := redact.New()
 	masker.LearnArgs(meant.Argv)
 	masker.LearnURL(meant.URL)
@@ -55,7 +55,10 @@ func Retype(c *evidence.Case, id string, meant evidence.Server) Fix {
 
 // UseNearMiss writes what is on disk in the place of what names nothing.
 func UseNearMiss(c *evidence.Case, id string, miss evidence.NearMiss) Fix {
-	fix := Fix{ID: id, Title: fmt.Sprintf("write %s in its place", miss.Found)}
+	fix := Fix{ID: id, Title: fmt.Sprintf("write %s in its place", miss.Found), Reach: OtherName}
+	if miss.Respelt {
+		fix.Reach = Respelling
+	}
 	switch words := launchers.Parse(c.Launch.Argv).Words; {
 	case miss.Place == evidence.InCwd:
 		fix.Edit.Cwd = miss.Found
@@ -63,7 +66,7 @@ func UseNearMiss(c *evidence.Case, id string, miss evidence.NearMiss) Fix {
 		fix.Edit.Env = []string{miss.Variable + "=" + miss.Found}
 	case miss.Word+miss.Width <= len(words):
 		option := strings.TrimSuffix(words[miss.Word], miss.Path)
-		fix = ReplaceWords(c, id, fix.Title, miss.Word, miss.Width, option+miss.Found)
+		fix = ReplaceWords(c, fix.Reach, id, fix.Title, miss.Word, miss.Width, option+miss.Found)
 	}
 	return fix
 }

@@ -113,6 +113,10 @@ func (c *Child) Members() []evidence.Process { return describeAll(c.tree.survey(
 // Signal passes a signal to the whole tree. Windows has none, so there it ends the tree, as Node does.
 func (c *Child) Signal(signal os.Signal) { c.tree.signal(signal) }
 
+// Spare lets members run on, and lists them: those that have left the program's session, or with all set every one.
+// They no longer count as members. Windows has no sessions of this kind, so there it takes all to spare any.
+func (c *Child) Spare(all bool) []evidence.Process { return describeAll(c.tree.spare(all)) }
+
 // Gone waits up to limit for the whole tree to end, and reports whether it has.
 func (c *Child) Gone(limit time.Duration) bool { return c.tree.gone(limit) }
 

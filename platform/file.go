@@ -11,7 +11,8 @@ import (
 )
 
 // ReplaceFile gives a file new content in one step: a reader, or a crash, sees the old or the new.
-// It follows links and keeps the owner and permissions. A new file is readable by the user alone.
+// It follows links and keeps the owner and permissions. A file with several hard links is written in place instead,
+// since a rename would part them. A new file is readable by the user alone.
 func ReplaceFile(path string, data []byte) error {
 	path, err := followLinks(path)
 	if err != nil {
@@ -23,6 +24,8 @@ func ReplaceFile(path string, data []byte) error {
 			return &fs.PathError{Op: "write", Path: path, Err: errors.New("not a regular file")}
 		case !Writable(path): // a rename needs no right to the file, but read-only is a wish to be respected
 			return &fs.PathError{Op: "write", Path: path, Err: syscall.EACCES}
+		case linkCount(path) > 1:
+			return overwrite(path, data)
 		}
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
@@ -43,6 +46,18 @@ func ReplaceFile(path string, data []byte) error {
 		return err
 	}
 	return moveOver(temp.Name(), path)
+}
+
+// overwrite cuts the file only after the write, so that a full disk leaves it no shorter.
+func overwrite(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil {
+		err = errors.Join(file.Truncate(int64(len(data))), file.Sync())
+	}
+	return errors.Join(err, file.Close())
 }
 
 // followLinks gives the file that a path stands for, even when the last link points at nothing yet.

@@ -33,6 +33,12 @@ func copyAccess(path, temp string) error {
 	return os.Chmod(temp, old.Mode())
 }
 
+func linkCount(path string) int {
+	var stat unix.Stat_t
+	_ = unix.Stat(path, &stat)
+	return int(stat.Nlink)
+}
+
 // Rename moves a file or folder. On Windows it waits a few seconds for another program to let go of it.
 func Rename(old, new string) error { return os.Rename(old, new) }
 

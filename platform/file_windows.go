@@ -192,3 +192,14 @@ func StoreStub(path string) bool {
 	err = windows.DeviceIoControl(handle, windows.FSCTL_GET_REPARSE_POINT, nil, 0, &data[0], uint32(len(data)), &size, nil)
 	return err == nil && isStoreRedirect(data[:size])
 }
+
+func linkCount(path string) int {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	var info windows.ByHandleFileInformation
+	_ = windows.GetFileInformationByHandle(windows.Handle(file.Fd()), &info)
+	return int(info.NumberOfLinks)
+}

@@ -14,7 +14,7 @@ import (
 )
 
 // LoginPath is the PATH that the user's shell sets up at login, starting from a desktop app's. It is nil if the shell
-// takes longer than the limit.
+// takes longer than the limit. Only the shell itself is then ended, and nothing that the profile has started.
 func LoginPath(terminal environ.Env, limit time.Duration) (folders []string) {
 	shell := terminal.Get("SHELL")
 	if !filepath.IsAbs(shell) {
@@ -27,9 +27,8 @@ func LoginPath(terminal environ.Env, limit time.Duration) (folders []string) {
 	cmd.Env = terminal.Only("HOME", "USER", "LOGNAME", "SHELL", "TMPDIR").With("PATH=" + terminal.JoinPath(DesktopPath(terminal)...)).Vars
 	// An interactive shell would take over our terminal, and an agent that it starts would hold its output open.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	output, _ := cmd.Output()
-	setOrphansAside()
+	var output []byte
+	withoutAdopting(func() { output, _ = cmd.Output() })
 	for line := range strings.SplitSeq(string(output), "\n") {
 		if path, ok := strings.CutPrefix(line, "PATH="); ok {
 			folders = filepath.SplitList(path)

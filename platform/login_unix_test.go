@@ -24,7 +24,7 @@ func TestLoginPathComesFromTheProfileAndNotTheTerminal(t *testing.T) {
 	if got := loginWith("printf welcome; PATH=/profile:$PATH", time.Minute); !slices.Contains(got, "/profile") || slices.Contains(got, "/terminal") {
 		t.Errorf("got %q", got)
 	}
-	if got := loginWith("sleep 600", 50*time.Millisecond); got != nil {
+	if got := loginWith("exec sleep 600", 50*time.Millisecond); got != nil {
 		t.Errorf("a shell that hangs gave %q", got)
 	}
 }

@@ -30,6 +30,8 @@ const (
 func sessionAttr() *syscall.SysProcAttr            { return &syscall.SysProcAttr{Setsid: true} }
 func becomeSubreaper() (isOurs func(pid int) bool) { return nil }
 
+func setSubreaper(bool) (done bool) { return false }
+
 // restoreDefault would need cgo.
 func restoreDefault(syscall.Signal) bool { return false }
 

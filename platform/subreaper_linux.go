@@ -14,10 +14,18 @@ func becomeSubreaper() (isOurs func(pid int) bool) {
 	if hasStrangers() {
 		isOurs = markDescendants()
 	}
-	if isOurs == nil || unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != nil {
+	if isOurs == nil || !setSubreaper(true) {
 		return nil
 	}
 	return isOurs
+}
+
+func setSubreaper(on bool) (done bool) {
+	var flag uintptr
+	if on {
+		flag = 1
+	}
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, flag, 0, 0, 0) == nil
 }
 
 // hasStrangers reports whether we can get children that we did not start. A shell that replaces itself with us

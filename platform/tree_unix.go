@@ -19,6 +19,8 @@ type tree struct {
 	known       map[int]uint64
 	current     []entry
 	meter       cpuMeter
+	// spared are the members that are left to run on, and so no longer count.
+	spared map[int]uint64
 }
 
 const noRoot = -1
@@ -84,17 +86,41 @@ func (t *tree) survey() []entry {
 	if forest.isOurs != nil && adopt(table) {
 		t.grow(table)
 	}
-	t.current = slices.DeleteFunc(table, func(e entry) bool { return e.zombie || !t.holds(e) })
+	t.current = slices.DeleteFunc(table, func(e entry) bool { return e.zombie || !t.holds(e) || t.spares(e) })
 	return t.current
 }
 
-// setOrphansAside keeps what a probe has left running, such as the ssh-agent of a profile, from being laid to the first server.
-func setOrphansAside() {
+func (t *tree) spares(e entry) bool {
+	started, ok := t.spared[e.pid]
+	return ok && started == e.started || t.spared != nil && e.session != t.root
+}
+
+// spare lets go of the members that have left the session, now or later, or else of all.
+func (t *tree) spare(all bool) (spared []entry) {
+	members := t.survey()
 	forest.Lock()
 	defer forest.Unlock()
-	if forest.isOurs != nil && len(forest.trees) == 0 {
-		adopt(possibleDescendants())
+	if t.spared == nil {
+		t.spared = map[int]uint64{}
 	}
+	for _, e := range members {
+		if all || e.session != t.root {
+			t.spared[e.pid], spared = e.started, append(spared, e)
+		}
+	}
+	return spared
+}
+
+// withoutAdopting lets the orphans of a probe, such as the ssh-agent of a profile, go to the system.
+// As ours, they would be laid to a server and ended with it.
+func withoutAdopting(probe func()) {
+	forest.Lock()
+	defer forest.Unlock()
+	if forest.isOurs != nil {
+		setSubreaper(false)
+		defer setSubreaper(true)
+	}
+	probe()
 }
 
 // adopt gives each orphan to its tree when only one can own it, and reaps those that have ended.

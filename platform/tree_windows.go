@@ -28,16 +28,34 @@ func newTree() (*tree, error) {
 		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
 	t := &tree{job: job, meter: cpuMeter{at: time.Now()}}
-	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
 	// The second flag keeps a crash from waiting behind a dialog.
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-	done, _, err := kernel32().NewProc("SetInformationJobObject").Call(uintptr(job),
-		windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(limits)), unsafe.Sizeof(*limits))
-	if done == 0 {
+	if err := t.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION); err != nil {
 		t.release()
-		return nil, os.NewSyscallError("SetInformationJobObject", err)
+		return nil, err
 	}
 	return t, nil
+}
+
+func (t *tree) limit(flags uint32) error {
+	t.Lock()
+	defer t.Unlock()
+	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
+	limits.BasicLimitInformation.LimitFlags = flags
+	done, _, err := kernel32().NewProc("SetInformationJobObject").Call(uintptr(t.job),
+		windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(limits)), unsafe.Sizeof(*limits))
+	if done == 0 {
+		return os.NewSyscallError("SetInformationJobObject", err)
+	}
+	return nil
+}
+
+// spare gives the job up without ending it.
+func (t *tree) spare(all bool) []entry {
+	if !all || t.limit(0) != nil {
+		return nil
+	}
+	defer t.release()
+	return t.survey()
 }
 
 // kernel32 serves the calls whose wrappers in x/sys take a pointer as a number, which a moving stack would spoil.

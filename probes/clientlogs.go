@@ -43,18 +43,21 @@ type ClientLogs struct {
 }
 
 type placeRead struct {
-	logs  []*clientlog.Log
-	notes []string
+	logs []*clientlog.Log
+	Skipped
 }
 
+// Skipped says what was passed over in a place: what could not be understood, and what lay beyond a limit.
+type Skipped struct{ Notes, Unread []string }
+
 // Runs gives a server's runs in the recent files of a place, and says what was passed over.
-func (c *ClientLogs) Runs(place clientlog.Place) (runs []*clientlog.Run, notes []string) {
+func (c *ClientLogs) Runs(place clientlog.Place) (runs []*clientlog.Run, skipped Skipped) {
 	once, _ := c.places.LoadOrStore(strings.Join(place.Patterns, "\x00"), sync.OnceValue(func() placeRead { return c.read(place) }))
 	read := once.(func() placeRead)()
 	for _, log := range slices.Backward(read.logs) {
 		runs = append(runs, place.Of(log)...)
 	}
-	return runs, read.notes
+	return runs, read.Skipped
 }
 
 // File is a regular file that a pattern matched.
@@ -97,21 +100,24 @@ func (c *ClientLogs) read(place clientlog.Place) (read placeRead) {
 			break
 		}
 		if i == maxLogFiles || scanLeft <= 0 || parseLeft <= 0 {
-			read.notes = append(read.notes, fmt.Sprintf("%s and older files were not read: they are beyond the limits", file.Path))
+			read.Unread = append(read.Unread, file.Path+" and older files, which are beyond the limits")
 			break
 		}
 		length := min(file.Size, ofFile, scanLeft)
 		found, err := c.scan(file, length, parseLeft, place)
 		if err != nil {
-			read.notes = append(read.notes, fmt.Sprintf("passed over: %v", err))
+			read.Unread = append(read.Unread, err.Error())
 			continue
 		}
 		scanLeft, parseLeft = scanLeft-length, parseLeft-found.bytes
-		log := place.Format.Read(file.Path, found.lines, time.Local)
+		log := place.Format.Read(file.Path, found.Lines, time.Local)
 		log.SetFolder(found.folder)
 		read.logs = append(read.logs, log)
 		if note := found.note(log, place.Format); note != "" {
-			read.notes = append(read.notes, file.Path+": "+note)
+			read.Notes = append(read.Notes, file.Path+": "+note)
+		}
+		if found.Cut {
+			read.Unread = append(read.Unread, "part of "+file.Path+", which is beyond the limits; its end was read")
 		}
 	}
 	return read
@@ -119,12 +125,12 @@ func (c *ClientLogs) read(place clientlog.Place) (read placeRead) {
 
 // scanned are the last wanted lines of a file.
 type scanned struct {
-	lines []string
+	clientlog.Tail
 	// bytes counts all wanted lines, also those that made room for later ones.
 	bytes  int
 	folder string
-	// cut means that something was left out for a limit, and foreign that a transcript does not start with JSON.
-	cut, foreign bool
+	// foreign means that a transcript does not start with JSON.
+	foreign bool
 }
 
 func (s scanned) note(log *clientlog.Log, format *clientlog.Format) string {
@@ -135,8 +141,6 @@ func (s scanned) note(log *clientlog.Log, format *clientlog.Format) string {
 		return "1 damaged line was passed over"
 	case log.Damaged > 1:
 		return fmt.Sprintf("%d damaged lines were passed over", log.Damaged)
-	case s.cut:
-		return "read in part, since it is beyond the limits"
 	}
 	return ""
 }
@@ -147,7 +151,7 @@ func (c *ClientLogs) scan(from File, length int64, room int, place clientlog.Pla
 		return scanned{}, err
 	}
 	defer file.Close()
-	found := scanned{cut: length < from.Size}
+	found := scanned{Tail: clientlog.Tail{Cut: length < from.Size}}
 	if place.Format.Transcript {
 		head := readHead(file)
 		found.folder, found.foreign = clientlog.Folder(head), !strings.HasPrefix(head, "{")
@@ -165,25 +169,19 @@ func (c *ClientLogs) scan(from File, length int64, room int, place clientlog.Pla
 		}
 		return len(line)
 	}
-	kept := 0
-	for partial := found.cut; err == nil; {
+	for partial := found.Cut; err == nil; {
 		var line []byte
 		line, err = c.buffer.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			partial, found.cut, err = true, true, nil
+			partial, found.Cut, err = true, true, nil
 			continue
 		}
 		if !partial && len(line) > 0 && place.Format.Wants(line) {
 			text := strings.TrimPrefix(string(line), "\ufeff")
-			found.lines = append(found.lines, text)
+			found.Add(text, cost(text), room)
 			found.bytes += cost(text)
-			kept += cost(text)
 		}
 		partial = false
-		for kept > room {
-			kept -= cost(found.lines[0])
-			found.lines[0], found.lines, found.cut = "", found.lines[1:], true
-		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return scanned{}, err

@@ -42,9 +42,9 @@ func TestClientLogsAreReadNewestFirstWithinLimits(t *testing.T) {
 		tools, note string
 	}{
 		{"age", []string{codexCall("a", ""), codexCall("b", ""), codexCall("c", ""), codexCall("d", ""), codexCall("old", "")}, "d c b a", ""},
-		{"end of a long file", []string{codexCall("early", "") + strings.Repeat("{}\n", maxScannedOfFile/3) + codexCall("late", "")}, "late", "read in part"},
-		{"line too long", []string{codexCall("long", strings.Repeat("x", maxLogLine)) + codexCall("next", "")}, "next", "read in part"},
-		{"too many calls", []string{codexCall("early", "") + bulky, codexCall("older", "")}, "bulky bulky bulky", "older files were not read"},
+		{"end of a long file", []string{codexCall("early", "") + strings.Repeat("{}\n", maxScannedOfFile/3) + codexCall("late", "")}, "late", "its end was read"},
+		{"line too long", []string{codexCall("long", strings.Repeat("x", maxLogLine)) + codexCall("next", "")}, "next", "its end was read"},
+		{"too many calls", []string{codexCall("early", "") + bulky, codexCall("older", "")}, "bulky bulky bulky", "and older files"},
 		{"line cut short", []string{codexCall("whole", "") + codexCall("half", "")[:130]}, "whole", "1 damaged line"},
 	} {
 		folder := t.TempDir()
@@ -61,7 +61,7 @@ func TestClientLogsAreReadNewestFirstWithinLimits(t *testing.T) {
 				tools = append(tools, call.Tool)
 			}
 		}
-		if noted := strings.Join(notes, "\n"); strings.Join(tools, " ") != c.tools || !strings.Contains(noted, c.note) || c.note == "" && noted != "" {
+		if noted := strings.Join(append(notes.Notes, notes.Unread...), "\n"); strings.Join(tools, " ") != c.tools || !strings.Contains(noted, c.note) || c.note == "" && noted != "" {
 			t.Errorf("%s: read %q and noted %q", c.name, tools, notes)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
@@ -25,7 +27,8 @@ const maxListed = 5000
 // nearMisses finds, for each path of an entry that names nothing, the one thing on disk that it may have meant.
 func (p *Prober) nearMisses(s subject, server evidence.Server, program *evidence.Resolution) (found []evidence.NearMiss) {
 	note := func(miss evidence.NearMiss, meant string) {
-		if miss.Found = meant; meant != "" {
+		if meant != "" {
+			miss.Found, miss.Respelt = meant, miss.Width > 1 || s.spells(miss.Path, meant)
 			found = append(found, miss)
 		}
 	}
@@ -93,8 +96,8 @@ func (p *Prober) meantProgram(typed string) string {
 	return meant
 }
 
-// meant reads a path as each system and program would spell it, and then allows a slip in any of its names.
-func (s subject) meant(typed string) string {
+// plainPath reads a path as each system and program would spell it. It is empty for a URL of anything but a file.
+func plainPath(typed string) string {
 	slashed := strings.ReplaceAll(typed, `\`, "/")
 	if address, err := url.Parse(slashed); err == nil && address.Scheme == "file" {
 		slashed = address.Path
@@ -105,6 +108,23 @@ func (s subject) meant(typed string) string {
 	}
 	if runtime.GOOS == "windows" { // as Git Bash, WSL and file URLs write a drive
 		slashed = regexp.MustCompile(`^(?:/mnt)?/([A-Za-z]):?/`).ReplaceAllString(slashed, "$1:/")
+	}
+	return slashed
+}
+
+// spells reports whether a typed path is the found one but for its form, letter case or leading slash.
+func (s subject) spells(typed, found string) bool {
+	plain := plainPath(typed)
+	return slices.ContainsFunc([]string{plain, s.path(plain), "/" + plain}, func(reading string) bool {
+		return strings.EqualFold(norm.NFC.String(filepath.Clean(reading)), norm.NFC.String(found))
+	})
+}
+
+// meant allows a slip in any of a path's names.
+func (s subject) meant(typed string) string {
+	slashed := plainPath(typed)
+	if slashed == "" {
+		return ""
 	}
 	readings := []string{s.path(slashed)}
 	if !filepath.IsAbs(slashed) && strings.Count(slashed, "/") > 1 {

@@ -72,7 +72,8 @@ func (p *Prober) otherRuntimes(s subject, name string) []evidence.Runtime {
 	add := func(folder string) {
 		for _, command := range commandsOf(name) {
 			path, err := platform.LookPath(command, p.Terminal.With("PATH="+folder).Vars, folder)
-			if err != nil {
+			// npx puts the current project's programs on PATH, and asking one for its version runs it.
+			if err != nil || filepath.Base(filepath.Dir(folder)) == "node_modules" {
 				continue
 			}
 			// A virtual environment's python is a link too, but it has packages of its own.

@@ -187,3 +187,18 @@ func (s subject) runs(process evidence.Process) bool {
 func leftovers(s subject) []evidence.Process {
 	return slices.DeleteFunc(platform.Orphans(), func(process evidence.Process) bool { return !s.runs(process) })
 }
+
+// ProjectRoot is the checkout or project that holds a folder, or else the folder itself. It is empty for the home
+// folder and those above it.
+func ProjectRoot(dir, home string) string {
+	holdsHome := func(folder string) bool {
+		relative, err := filepath.Rel(folder, home)
+		return err == nil && filepath.IsLocal(relative)
+	}
+	for _, marker := range []string{nearest(dir, ".git"), nearest(dir, "package.json", "pyproject.toml"), filepath.Join(dir, "x")} {
+		if marker != "" && !holdsHome(filepath.Dir(marker)) {
+			return filepath.Dir(marker)
+		}
+	}
+	return ""
+}

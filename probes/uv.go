@@ -124,17 +124,21 @@ func uvEnvironment(root, wheel string, stderr []string) (newest string) {
 	return newest
 }
 
-// verifyRecord checks the files that a RECORD lists as path,sha256=hash,size.
-func verifyRecord(record, name string) (files int, damage []evidence.Damage) {
+// recordRows are the files that a RECORD lists, as path,sha256=hash,size.
+func recordRows(record string) [][]string {
 	file, err := os.Open(record)
 	if err != nil {
-		return 0, nil
+		return nil
 	}
 	defer file.Close()
 	reader := csv.NewReader(file)
 	reader.FieldsPerRecord = 3
 	rows, _ := reader.ReadAll()
-	for _, row := range rows {
+	return rows
+}
+
+func verifyRecord(record, name string) (files int, damage []evidence.Damage) {
+	for _, row := range recordRows(record) {
 		want, hashed := strings.CutPrefix(row[1], "sha256=")
 		size, err := strconv.ParseInt(row[2], 10, 64)
 		// Installers rewrite scripts, which lie outside site-packages.

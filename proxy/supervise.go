@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/wire"
 	"mcp-doctor/platform"
 )
@@ -110,7 +112,15 @@ func (s *supervisor) patience() Patience {
 	return Patience{Idle: eofWait, Most: owedWait, WorkCounts: true}
 }
 
+// spare lets the jobs that the server has detached run on, as they would without the proxy.
+func (s *supervisor) spare(all bool) {
+	for _, job := range s.session.Spare(all) {
+		s.recorder.Say(recording.Note, "", fmt.Sprintf("the server has detached %s (pid %d), which is left running", job.Name, job.PID))
+	}
+}
+
 func (s *supervisor) terminate() {
+	s.spare(false)
 	s.killed = make(chan bool, 1)
 	go func() { s.killed <- s.session.End(termWait) }()
 }
@@ -122,6 +132,7 @@ func (s *supervisor) forward(received os.Signal) {
 	case received == syscall.SIGTERM && s.killed == nil:
 		s.terminate()
 	case slices.Contains(platform.EndSignals(), received):
+		s.spare(false)
 		s.session.Signal(received)
 	default:
 		if server, err := os.FindProcess(s.session.PID); err == nil {
@@ -143,7 +154,11 @@ func (s *supervisor) afterExit() {
 	if terminated {
 		s.shutdown.IgnoredTerm = <-s.killed
 	} else {
-		s.shutdown.Orphans = s.session.Orphans(drainWait)
+		// What holds none of the server's pipes is no part of it any more.
+		if !s.session.Gone(drainWait) {
+			s.spare(s.session.Drain(time.Millisecond))
+		}
+		s.shutdown.Orphans = s.session.Orphans(0)
 	}
 	if s.shutdown.IgnoredTerm {
 		s.recorder.Say(wire.Signalled, "", "SIGKILL, because SIGTERM was not enough")

@@ -28,8 +28,9 @@ jobs:
       - uses: astral-sh/setup-uv@v6
       - uses: oven-sh/setup-bun@v2
       - run: go vet ./...
-      # -run launches every row of the fault tables, where a plain run judges most from saved cases.
-      - run: go test -timeout 30m -run . ./...
+      - run: go test -timeout 30m ./...
+        env:
+          MCP_DOCTOR_TEST_ROWS: all
       - run: go run ./cmd/mcp-doctor demo
 
   lint:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,19 +10,17 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
-	"github.com/shirou/gopsutil/v3/process"
 	"github.com/spf13/cobra"
 
+	"mcp-doctor/doctor"
 	"mcp-doctor/doctor/report"
-	"mcp-doctor/internal/charset"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/proxy"
 )
 
-// maxOtherFile is the most that is read of a file that is not a recording.
-const maxOtherFile = 64 << 20
+// A report is looked for in a file of up to maxPasted bytes. --json output may have maxJSON. A log may have any size.
+const maxPasted, maxJSON = 4 << 20, 64 << 20
 
 func (a *app) analyzeCommand() *cobra.Command {
 	var options outputOptions
@@ -66,6 +65,9 @@ func (a *app) analyze(files []string, server string, options outputOptions) erro
 			return err
 		}
 		r, other, err := a.readRecording(path)
+		if other != nil {
+			defer other.Close()
+		}
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err
 		}
@@ -89,12 +91,15 @@ func (a *app) analyze(files []string, server string, options outputOptions) erro
 }
 
 // analyzeOther opens a report or, failing that, a client's log.
-func (a *app) analyzeOther(name string, data []byte, server string, options outputOptions) error {
-	err := a.reopen(data, options)
+func (a *app) analyzeOther(name string, content io.Reader, server string, options outputOptions) error {
+	start, err := readReport(content)
+	if err == nil {
+		err = a.reopen(start, options)
+	}
 	if _, judged := errors.AsType[exitStatus](err); err == nil || judged {
 		return err
 	}
-	result, isLog := a.newDoctor(checkOptions{}).AnalyzeLog(name, charset.Decode(data), server)
+	result, isLog := a.newDoctor(checkOptions{}).AnalyzeLog(name, io.MultiReader(bytes.NewReader(start), content), server)
 	switch {
 	case !isLog:
 		return fmt.Errorf("%s: %w", name, err)
@@ -102,6 +107,21 @@ func (a *app) analyzeOther(name string, data []byte, server string, options outp
 		return fmt.Errorf("%s says nothing of a server called %q", name, server)
 	}
 	return a.showAnalysis(result, options)
+}
+
+// readReport reads as much as a report can have, and fails if there is more.
+func readReport(content io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(content, maxPasted+1))
+	limit := maxPasted
+	if err == nil && report.HoldsEvidence(data[:min(len(data), 1<<10)]) {
+		var rest []byte
+		rest, err = io.ReadAll(io.LimitReader(content, maxJSON))
+		data, limit = append(data, rest...), maxJSON
+	}
+	if len(data) > limit {
+		err = fmt.Errorf("it is no recording or log, and over %d MiB is too large for a report", limit>>20)
+	}
+	return data, err
 }
 
 func (a *app) showAnalysis(result report.Result, options outputOptions) error {
@@ -134,21 +154,23 @@ func (a *app) findRecording(name string) (string, error) {
 	return "", fmt.Errorf("there is no recording in %s; to make one, run mcp-doctor wrap --server NAME and restart your client", path)
 }
 
-// readRecording gives either a recording, or the content of a file that is none.
-func (a *app) readRecording(path string) (r *recording.Recording, other []byte, err error) {
-	from := a.stdin
+// readRecording gives either a recording, or the open content of a file that is none.
+func (a *app) readRecording(path string) (r *recording.Recording, other io.ReadCloser, err error) {
+	from := io.NopCloser(a.stdin)
 	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
+		if from, err = os.Open(path); err != nil {
 			return nil, nil, err
 		}
-		defer file.Close()
-		from = file
 	}
+	defer func() {
+		if other == nil {
+			from.Close()
+		}
+	}()
 	content := bufio.NewReader(from)
 	switch head, _ := content.Peek(256); {
 	case recording.Is(head):
-		if r, err = recording.Read(content, stillRunning); err == nil {
+		if r, err = recording.Read(content, doctor.RunsFor); err == nil {
 			r.Path = path
 		}
 		return r, nil, err
@@ -160,25 +182,8 @@ func (a *app) readRecording(path string) (r *recording.Recording, other []byte, 
 		}
 		return nil, nil, errors.New("it is the readable log of a run; analyze needs the .jsonl of the same name")
 	}
-	if other, err = io.ReadAll(io.LimitReader(content, maxOtherFile+1)); len(other) > maxOtherFile {
-		err = fmt.Errorf("it is not a recording, and over %d MiB is too large for a report", maxOtherFile>>20)
-	}
-	return nil, other, err
-}
-
-// stillRunning tells the proxy of a recording from a later process with its pid.
-func stillRunning(header recording.Header) bool {
-	if header.Machine != proxy.Machine() || header.PID <= 0 {
-		return false
-	}
-	proxy, err := process.NewProcess(int32(header.PID))
-	if err != nil {
-		return false
-	}
-	created, err := proxy.CreateTime()
-	if states, _ := proxy.Status(); err != nil || len(states) > 0 && states[0] == process.Zombie {
-		return false
-	}
-	name, _ := proxy.Name()
-	return strings.HasPrefix(name, "mcp-doctor") && time.UnixMilli(created).Before(header.Time.Add(2*time.Second))
+	return nil, struct {
+		io.Reader
+		io.Closer
+	}{content, from}, nil
 }

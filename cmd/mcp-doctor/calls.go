@@ -2,17 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"mcp-doctor/doctor"
 	"mcp-doctor/doctor/report"
-	"mcp-doctor/internal/charset"
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
@@ -23,16 +20,32 @@ const replayLast = "last"
 
 type callOptions struct {
 	tool, arguments, replay string
-	// calls are what those flags come to, and recordedServer the name that a replayed file gives.
-	calls          []evidence.ToolCall
-	recordedServer string
+	repeat                  bool
+	// calls is what --call comes to, and replayed what --replay does.
+	calls    []evidence.ToolCall
+	replayed doctor.Replay
 }
 
 func (o *callOptions) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&o.tool, "call", "", "also call `TOOL` once, and judge the result")
-	flags.StringVar(&o.arguments, "args", "", "with --call: its arguments, as a `JSON` object")
-	flags.StringVar(&o.replay, "replay", "", "repeat the failed calls of the recording or report `FILE`, or with \"last\" the client's last one, after asking")
+	flags.Var((*single)(&o.tool), "call", "also call `TOOL` once, and judge the result")
+	flags.Var((*single)(&o.arguments), "args", "with --call: its arguments, as a `JSON` object")
+	flags.Var((*single)(&o.replay), "replay", "repeat the failed calls of the recording or report `FILE`, or with \"last\" the client's last one, after asking")
+	flags.BoolVar(&o.repeat, "repeat-calls", false, "let experiments repeat a call that is not marked read-only")
+}
+
+// single is a flag whose second value would otherwise replace the first in silence.
+type single string
+
+func (s *single) Type() string   { return "string" }
+func (s *single) String() string { return string(*s) }
+
+func (s *single) Set(text string) error {
+	if *s != "" {
+		return errors.New("it can be given only once; run mcp-doctor once for each call")
+	}
+	*s = single(text)
+	return nil
 }
 
 func (o callOptions) wanted() bool { return o.tool != "" || o.replay != "" }
@@ -71,59 +84,31 @@ func (a *app) readFailedCalls(o *callOptions) error {
 		return fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	if r != nil {
-		o.calls, o.recordedServer = r.Failed, r.Server
-	} else if result, _, err := report.Reopen([]byte(charset.Decode(other))); err != nil {
-		return fmt.Errorf("%s is neither a recording nor a report: %w", o.replay, err)
+		o.replayed = doctor.Replay{Calls: r.Failed, Server: r.Server, Recording: r}
 	} else {
-		o.calls, o.recordedServer = result.FailedCalls()
+		defer other.Close()
+		data, unread := readReport(other)
+		result, _, err := report.Reopen(data)
+		if err = cmp.Or(unread, err); err != nil {
+			return fmt.Errorf("%s is neither a recording nor a report: %w", o.replay, err)
+		}
+		o.replayed.Calls, o.replayed.Server = result.FailedCalls()
 	}
-	if len(o.calls) == 0 {
+	if len(o.replayed.Calls) == 0 {
 		return fmt.Errorf("%s holds no failed call", o.replay)
 	}
 	return nil
 }
 
-// readLastCall finds the call for --replay last, and gives the one config whose client made it.
-func readLastCall(d *doctor.Doctor, configs []*clients.Config, options *checkOptions) ([]*clients.Config, error) {
-	call, config, server := d.LastFailedCall(configs, options.server)
-	if config == nil {
-		return nil, fmt.Errorf("your clients have logged no failed call of %s in the last 7 days; to make one yourself, use --call TOOL", cmp.Or(options.server, "any server"))
+// prepareReplay gives the one entry that the user has agreed to send the calls to.
+func prepareReplay(d *doctor.Doctor, configs []*clients.Config, options *checkOptions) (target doctor.Target, err error) {
+	if options.replay == replayLast {
+		options.replayed, target, err = d.LastFailed(configs, options.server)
+	} else {
+		target, err = options.replayed.TargetOf(configs, options.server)
 	}
-	options.calls, options.server = []evidence.ToolCall{call}, server
-	return []*clients.Config{config}, nil
-}
-
-// serverOfReplay is the name from the replayed file, if the configs have such a server.
-func (o callOptions) serverOfReplay(configs []*clients.Config) string {
-	for _, config := range configs {
-		if slices.ContainsFunc(config.Entries, func(e clients.Entry) bool { return e.Server.Name == o.recordedServer }) {
-			return o.recordedServer
-		}
+	if err != nil {
+		return target, err
 	}
-	return ""
-}
-
-// approveReplay shows recorded calls, and gives those that can be sent once the user has agreed.
-func (a *app) approveReplay(ctx context.Context, calls []evidence.ToolCall, yes bool) (sendable []evidence.ToolCall, err error) {
-	a.say(a.stderr, "Calls that failed:")
-	for _, call := range calls {
-		if call.Unsendable != "" {
-			a.say(a.stderr, "  %q is not sent, because %s; make it yourself with --call and --args", call.Tool, call.Unsendable)
-			continue
-		}
-		a.secrets.LearnSource(string(call.Arguments))
-		arguments, _ := json.Marshal(call.Arguments) // on one line, and whole: the user agrees to what is shown
-		a.say(a.stderr, "  %q %s", call.Tool, arguments)
-		sendable = append(sendable, call)
-	}
-	switch {
-	case len(sendable) == 0:
-		return nil, errors.New("none of them can be sent again")
-	case yes:
-	case !a.interactive():
-		return nil, errors.New("a call may have effects, so nothing was sent; add --yes to agree")
-	case !a.confirm(ctx, "They may have effects. Send them again?"):
-		return nil, errors.Join(ctx.Err(), errors.New("nothing was sent"))
-	}
-	return sendable, nil
+	return target, d.AgreeToReplay(options.replayed, target)
 }

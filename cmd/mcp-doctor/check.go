@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 
 	"mcp-doctor/doctor"
 	"mcp-doctor/doctor/report"
-	"mcp-doctor/internal/clientlog"
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/launchers"
 )
@@ -38,8 +36,11 @@ type checkOptions struct {
 	consent func(question string) bool
 }
 
-// haste is set by tests alone, to shorten the waits for a server that does nothing.
-var haste int
+// hasteVariable is set by the tests' build alone. The variable of that name shortens the waits for a server that does nothing.
+var (
+	hasteVariable string
+	haste         int
+)
 
 func (a *app) checkCommand() *cobra.Command {
 	options := checkOptions{timeout: time.Minute}
@@ -80,7 +81,7 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.BoolVar(&options.conformance, "conformance", false, "also hold each server to the protocol revision that it negotiates")
 	options.outputOptions.register(command)
 	flags.BoolVar(&options.fix, "fix", false, "repair what an experiment has proven")
-	flags.BoolVarP(&options.yes, "yes", "y", false, "do not ask before a repair, a replay, or repeats of a call")
+	flags.BoolVarP(&options.yes, "yes", "y", false, "agree to the repairs, or the one replay, that are shown")
 	flags.BoolVar(&options.dry, "dry-run", false, "with --fix: show the changes, but make none")
 	_ = command.RegisterFlagCompletionFunc("client", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return append(clients.Names(), allClients), cobra.ShellCompDirectiveNoFileComp
@@ -118,6 +119,8 @@ func (o checkOptions) validate() error {
 		return errors.New("give either config files or a command after --, not both")
 	case (o.yes && !o.wanted() || o.dry) && !o.fix:
 		return errors.New("--yes and --dry-run go with --fix; --yes also goes with --call and --replay")
+	case o.repeat && !o.wanted():
+		return errors.New("--repeat-calls goes with --call or --replay")
 	case o.yes && o.dry:
 		return errors.New("give either --yes or --dry-run, not both")
 	case o.client == allClients && o.fix:
@@ -146,10 +149,11 @@ func namedClient(name string) (*clients.Client, error) {
 func (a *app) newDoctor(options checkOptions) *doctor.Doctor {
 	a.progress = a.newProgress()
 	return doctor.New(doctor.Options{Env: a.env, Dir: a.dir, Home: a.home(), Version: release(), Timeout: options.timeout,
-		ShareEnv: options.shareEnv, Consent: options.consent, Haste: haste, Conformance: options.conformance,
-		Calls: options.calls, CallTimeout: options.callTimeout, RepeatCalls: options.yes && (options.tool != "" || options.fix),
+		ShareEnv: options.shareEnv, Ask: options.consent, Yes: options.yes,
+		Tell: func(line string) { a.say(a.stderr, "%s", line) }, Haste: haste, Conformance: options.conformance,
+		Calls: options.calls, CallTimeout: options.callTimeout, RepeatCalls: options.repeat,
 		ComparesClients: options.client == allClients, NoExperiments: options.noExperiments, Thorough: options.thorough(), LoginShell: options.timeout > 0, Secrets: a.secrets,
-		Progress: a.progress.update, Examined: a.progress.learn})
+		Progress: a.progress.update, Suspected: a.progress.suspect, Examined: a.progress.learn})
 }
 
 func (a *app) check(ctx context.Context, options checkOptions) error {
@@ -167,19 +171,13 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 	if err != nil {
 		return err
 	}
-	if options.replay == replayLast {
-		if configs, err = readLastCall(d, configs, &options); err != nil {
-			return err
-		}
-	}
 	if options.replay != "" {
-		sendable, err := a.approveReplay(ctx, options.calls, options.yes)
+		target, err := prepareReplay(d, configs, &options)
 		if err != nil {
-			return err
+			return errors.Join(ctx.Err(), err)
 		}
-		d.SetCalls(sendable)
+		configs, options.server, options.private = []*clients.Config{target.Config}, target.Server.Name, options.replayed.Calls
 	}
-	options.server = cmp.Or(options.server, options.serverOfReplay(configs))
 	if options.wait > 0 {
 		d.Await(ctx, configs, options.server, options.wait)
 	}
@@ -201,15 +199,10 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if options.replay == replayLast {
-		result = result.Without(clientlog.Hider(options.calls))
-	} else if options.replay != "" {
-		options.private = options.calls
-	}
 	if err := errors.Join(err, a.export(result, options.outputOptions)); err != nil {
 		return err
 	}
-	if trouble {
+	if trouble || result.Hindered() {
 		return exitStatus(exitTrouble)
 	}
 	return a.verdict(result, options.gateOptions)

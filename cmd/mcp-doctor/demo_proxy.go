@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcp-doctor/cmd/mcp-doctor/internal/demo"
+	"mcp-doctor/doctor/demo"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/transcript"

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -49,6 +50,10 @@ type app struct {
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	if hasteVariable != "" {
+		haste, _ = strconv.Atoi(os.Getenv(hasteVariable))
+		os.Unsetenv(hasteVariable)
+	}
 	dir, _ := os.Getwd()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: environ.Env{OS: runtime.GOOS, Vars: os.Environ()},
 		dir: dir, args: args, secrets: redact.New()}

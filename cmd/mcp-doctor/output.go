@@ -21,7 +21,7 @@ type outputOptions struct {
 	verbose, json bool
 	report        outputFile
 	gateOptions
-	// private are recorded calls, whose arguments stay out of a report even where an error echoes them.
+	// private are recorded calls, whose arguments stay out of every export, even where an error echoes them.
 	private []evidence.ToolCall
 }
 
@@ -63,16 +63,15 @@ func (o outputOptions) showsScreen() bool {
 
 // export writes every form but the screen.
 func (a *app) export(result report.Result, options outputOptions) error {
+	if len(options.private) > 0 {
+		result = result.Without(clientlog.Hider(options.private))
+	}
 	if options.json {
 		if err := result.JSON(a.stdout, a.secrets); err != nil {
 			return err
 		}
 	}
-	shared := result
-	if len(options.private) > 0 && options.report.path != "" {
-		shared = result.Without(clientlog.Hider(options.private))
-	}
-	return errors.Join(a.exportJUnit(result, options.gateOptions), a.exportReport(shared, options.report))
+	return errors.Join(a.exportJUnit(result, options.gateOptions), a.exportReport(result, options.report))
 }
 
 func (a *app) exportReport(result report.Result, file outputFile) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -18,12 +19,14 @@ type fileForm struct {
 	flag, noun, example string
 	// isEarlier knows a file of this form by its start.
 	isEarlier func(start []byte) bool
+	// sealed files end in a checksum, which shows whether somebody has added to them.
+	sealed bool
 	// makesFolder is for CI, where the folder for results is not in the checkout.
 	makesFolder bool
 }
 
 var (
-	reportForm = fileForm{flag: "--report", noun: "report", example: "report.md", isEarlier: report.IsReport}
+	reportForm = fileForm{flag: "--report", noun: "report", example: "report.md", isEarlier: report.IsReport, sealed: true}
 	junitForm  = fileForm{flag: "--junit", noun: "JUnit file", example: "junit.xml", isEarlier: report.IsJUnit, makesFolder: true}
 )
 
@@ -77,6 +80,8 @@ func (f outputFile) check() error {
 		return f.cannotWrite(errors.New("it is a folder; give a file name such as " + f.form.example))
 	case info.Size() > 0 && !f.form.isEarlier(platform.Head(path)):
 		return fmt.Errorf("%s is not an earlier %s, so it is left as it is; give %s a new file name, such as mcp-%s", path, f.form.noun, f.form.flag, f.form.example)
+	case info.Size() > 0 && f.form.sealed && !isUntouched(path):
+		return fmt.Errorf("%s may hold something that you added, so it is left as it is; give %s a new file name, or delete it", path, f.form.flag)
 	case !platform.Writable(path):
 		return f.cannotWrite(fs.ErrPermission)
 	}
@@ -93,6 +98,18 @@ func (f outputFile) check() error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
+// seal is a last line that no page shows.
+func seal(text []byte) string {
+	sum := sha256.Sum256(text)
+	return fmt.Sprintf("<!-- %x -->\n", sum[:6])
+}
+
+func isUntouched(path string) bool {
+	data, _ := os.ReadFile(path)
+	end := max(len(data)-len(seal(nil)), 0)
+	return string(data[end:]) == seal(data[:end])
+}
+
 func (f outputFile) write(stdout io.Writer, text []byte) error {
 	if f.path == toStdout {
 		_, err := stdout.Write(text)
@@ -104,6 +121,8 @@ func (f outputFile) write(stdout io.Writer, text []byte) error {
 	}
 	if f.isStream() {
 		err = os.WriteFile(f.path, text, 0o600)
+	} else if f.form.sealed {
+		err = platform.ReplaceFile(f.path, append(text, seal(text)...))
 	} else {
 		err = platform.ReplaceFile(f.path, text)
 	}

@@ -24,6 +24,7 @@ const (
 type progress struct {
 	app   *app
 	style report.Style
+	since time.Time
 
 	mu       sync.Mutex
 	waiting  map[string]*wait
@@ -53,7 +54,7 @@ func (e *examined) is(config, client, name string) bool {
 }
 
 func (a *app) newProgress() *progress {
-	return &progress{app: a, style: a.style(a.stderr), waiting: map[string]*wait{}}
+	return &progress{app: a, style: a.style(a.stderr), since: time.Now(), waiting: map[string]*wait{}}
 }
 
 func (p *progress) update(server, state string) {
@@ -73,6 +74,14 @@ func (p *progress) update(server, state string) {
 	if p.timer == nil {
 		p.timer = time.AfterFunc(liveAfter, p.draw)
 	}
+}
+
+// suspect prints a likely cause for good, since the wait behind it can be long.
+func (p *progress) suspect(server, cause string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.redraw(nil)
+	p.app.say(p.app.stderr, "%s: likely cause: %s; waiting as long as its client would, in case it recovers", server, cause)
 }
 
 // watch gathers what becomes known of each server, until stop returns it.
@@ -203,12 +212,12 @@ func (p *progress) redraw(lines []string) {
 }
 
 func (p *progress) printNews() {
-	if isTerminal(p.app.stderr) {
-		for _, e := range p.examined {
-			if lines := p.linesOf(e); !slices.Equal(lines, e.printed) {
-				e.printed = lines
-				fmt.Fprintln(p.app.stderr, p.style.Wrap(strings.Join(lines, "\n")))
-			}
+	for _, e := range p.examined {
+		// A pipe gets only the causes, and only once the check has turned out to be slow.
+		worthPiping := len(p.linesOf(e)) > 1 && time.Since(p.since) >= plainAfter
+		if lines := p.linesOf(e); !slices.Equal(lines, e.printed) && (worthPiping || isTerminal(p.app.stderr)) {
+			e.printed = lines
+			fmt.Fprintln(p.app.stderr, p.style.Wrap(strings.Join(lines, "\n")))
 		}
 	}
 	for _, server := range slices.Sorted(maps.Keys(p.waiting)) {

@@ -62,7 +62,7 @@ func (a *app) undo(ctx context.Context, id string) error {
 	default:
 		a.say(a.stdout, "Undone:\n  %s\nRestart your client for this to take effect.", strings.Join(entry.Titles, "\n  "))
 		for _, path := range slices.Compact(entry.Unchanged) {
-			a.say(a.stdout, "%s has been rewritten since and already holds the earlier settings, so it was left as it is.", path)
+			a.say(a.stdout, "%s no longer holds what was changed, so it was left as it is.", path)
 		}
 	}
 	return nil

@@ -163,6 +163,7 @@ func (c call) otherPaths() (candidates []fixes.Fix) {
 	trimmed := strings.TrimRight(current, "/")
 	folder := strings.TrimSuffix(strings.TrimSuffix(trimmed, "/mcp"), "/sse")
 	paths := []string{current, current, folder + "/mcp", "/mcp", folder + "/sse", "/sse", path.Clean("/" + strings.ToLower(current)), cmp.Or(folder, "/"), "/", "/api/mcp", "/v1/mcp"}
+	guessed := len(paths)
 	if _, named := advertisedPath.Find([]string{c.bodyText()}); named != "" {
 		paths = append(paths, named)
 	}
@@ -173,8 +174,14 @@ func (c call) otherPaths() (candidates []fixes.Fix) {
 		paths[1] = current + "/"
 	}
 	for i, path := range paths {
-		if path == cmp.Or(current, "/") || path == "" || slices.Index(paths, path) < i {
+		// What stands before /mcp may choose a tenant or a project, and the path without it is then another server.
+		leavesEndpoint := folder != trimmed && i > 1 && i < guessed && !strings.HasPrefix(strings.ToLower(path), strings.ToLower(folder))
+		if path == cmp.Or(current, "/") || path == "" || slices.Index(paths, path) < i || leavesEndpoint && path != "/mcp" {
 			continue
+		}
+		reach := fixes.TransportOption
+		if leavesEndpoint {
+			reach = fixes.OtherName
 		}
 		transport := evidence.HTTP
 		if strings.HasSuffix(strings.TrimRight(path, "/"), "/sse") {
@@ -183,7 +190,7 @@ func (c call) otherPaths() (candidates []fixes.Fix) {
 		if transport == c.launch.Transport || c.launch.FallsBack || c.bridged() || i < 2 {
 			transport = ""
 		}
-		candidates = append(candidates, guess(fixes.SetPath(c.Case, fmt.Sprint("path:", i), path, transport)))
+		candidates = append(candidates, guess(fixes.SetPath(c.Case, reach, fmt.Sprint("path:", i), path, transport)))
 	}
 	return candidates
 }

@@ -42,7 +42,7 @@ func droppedVariable(in *inquiry) *Finding {
 	})
 	f := in.withStderr(problemFinding(in.Server.Problems[at]).as(Error))
 	f.Code = envMissing.Code
-	fix := fixes.Fix{ID: "keep-dropped", Title: "set it for the server", Guess: true, Advice: true,
+	fix := fixes.Fix{ID: "keep-dropped", Title: "set it for the server", Reach: fixes.Respelling, Guess: true, Advice: true,
 		Edit: clients.Edit{Argv: slices.Concat([]string{"env"}, dropped, in.Server.Argv)}}
 	if !in.proven(f, fix) {
 		return nil
@@ -54,7 +54,8 @@ func droppedVariable(in *inquiry) *Finding {
 // shown which are needed. This edit is not among them, since it would give the server the real values unasked.
 func (in *inquiry) passByName(f *Finding, names []string) *Finding {
 	if list := clients.PassList(in.rules); list != "" && f.remedy == nil && in.Launch.Transport == evidence.Stdio {
-		f.remedy = &fixes.Fix{ID: "pass-by-name", Title: "list " + strings.Join(names, " and ") + " under " + list, Edit: clients.Edit{Pass: names}}
+		f.remedy = &fixes.Fix{ID: "pass-by-name", Title: "list " + strings.Join(names, " and ") + " under " + list, Reach: fixes.RealSecret,
+			Edit: clients.Edit{Pass: names}}
 	}
 	return f
 }

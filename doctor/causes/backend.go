@@ -128,7 +128,7 @@ func wordlessBackend(in *inquiry) *Finding {
 
 // ipv4Fixes write 127.0.0.1 for localhost, or make Node prefer it.
 func (in *inquiry) ipv4Fixes() []fixes.Fix {
-	fix := fixes.Fix{ID: "ipv4", Title: "write 127.0.0.1 for localhost in " + in.heldIn()}
+	fix := fixes.Fix{ID: "ipv4", Title: "write 127.0.0.1 for localhost in " + in.heldIn(), Reach: fixes.Respelling}
 	for _, pair := range in.Server.Env {
 		if name, value := environ.Split(pair); slices.Contains(in.checked().Settings, name) && strings.Contains(value, "localhost") {
 			fix.Edit.Env = append(fix.Edit.Env, name+"="+strings.Replace(value, "localhost", "127.0.0.1", 1))
@@ -151,14 +151,14 @@ func (in *inquiry) ipv4Fixes() []fixes.Fix {
 func (in *inquiry) backendName() string { return cmp.Or(in.checked().Subject, "the service behind it") }
 
 func distrustedBackend(in *inquiry) *Finding {
-	if !in.failedOn(complaint.Untrusted) {
+	if !in.failedOn(complaint.Untrusted, complaint.NotTLS) {
 		return nil
 	}
 	f := in.fromComplaint(tlsUntrusted, "the server does not trust the certificate of %s%s", in.backendName(), in.setIn())
-	if strings.Contains(strings.ToLower(in.said.Message), "version") {
+	if in.said.Is(complaint.NotTLS) {
 		return in.fromComplaint(settingInvalid, "the server speaks TLS to %s%s, which does not", in.backendName(), in.setIn()).help("write http:// for https://, or the service's TLS port, in %s", in.whereSet())
 	}
-	if strings.Contains(in.said.Message, "expired") {
+	if strings.Contains(in.said.Message, "certificate has expired") {
 		return f.help("check this machine's clock; if it is right, the service has to renew its certificate")
 	}
 	switch in.runtime().Name {

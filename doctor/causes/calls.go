@@ -42,6 +42,7 @@ func callDetectors() []detector {
 		{detect: unansweredQuestion, step: readReply, causes: []Cause{callFailed}},
 		{detect: hungCall, step: admitCall, causes: []Cause{callTimeout}},
 		{detect: failedCall, step: admitCall, causes: []Cause{callFailed}},
+		{detect: unrecordedFailures, step: remark, causes: []Cause{callFailed}},
 		{detect: openList, step: remark, causes: []Cause{callTimeout}},
 		{detect: slowCall, step: remark, causes: []Cause{callTimeout}},
 		{detect: mismatchedResult, step: remark, causes: []Cause{resultInvalid}},
@@ -180,22 +181,35 @@ func largeResult(in *inquiry) *Finding {
 func (in *inquiry) otherCalls() (findings []Finding) {
 	for _, call := range in.Trace.Calls {
 		isCurrent := in.Trace.Call != nil && in.Trace.Call.At == call.At && in.Trace.Call.Name() == call.Name()
-		isOrdinary := call.Error != nil && call.Failures < call.Tries && !call.Requested
-		if call.End == evidence.EndReady || isCurrent || isOrdinary || call.Method != "" && (call.Error == nil || call.Error.Code == methodNotFound) {
+		if call.End == evidence.EndReady || isCurrent || call.Recovered() || call.Method != "" && (call.Error == nil || call.Error.Code == methodNotFound) {
 			continue
 		}
 		at := *in.Case
 		at.Trace, at.Experiments, at.Server.Problems = in.Trace.AtCall(call), nil, nil
 		f := newInquiry(&at).explain()
 		switch {
-		case call.Method != "":
+		case call.Method != "", call.Open && f.Certainty == suspected:
 			f.as(Warning)
-		case call.Error != nil && call.Tries == 1 && in.Trace.CallsWorked > 0 && !call.Requested && mayBeCallersMistake(f.Code):
-			f.as(Info) // one such error, beside tools that work
+		case call.Error != nil && !call.Requested && isSlip(call.Streak, call.Tries, in.Trace.CallsWorked) && mayBeCallersMistake(f.Code):
+			f.as(Info)
 		}
 		findings = append(findings, *f)
 	}
 	return findings
+}
+
+// isSlip reports whether the last failures of a tool are few enough to be the caller's, beside calls that work.
+func isSlip(streak, tries, worked int) bool {
+	const mostSlips = 2
+	return worked > 0 && (tries == 1 || streak < tries && streak <= mostSlips)
+}
+
+func unrecordedFailures(in *inquiry) *Finding {
+	if in.Trace.Unrecorded == 0 {
+		return nil
+	}
+	return callFailed.finding(suspected, "%s failed after the recording had reached its limit, so it does not show why", count(in.Trace.Unrecorded, "request")).
+		as(Warning).help("restart the client and repeat what failed, or give the proxy a larger --max-log")
 }
 
 const methodNotFound = -32601
@@ -223,6 +237,9 @@ func (in *inquiry) withCall(f *Finding) {
 	if call.Tries > 1 {
 		text += fmt.Sprintf("; %d of its %d calls failed", call.Failures, call.Tries)
 	}
+	if call.Streak > 1 && call.Streak < call.Tries {
+		text += fmt.Sprintf(", the last %d in a row", call.Streak)
+	}
 	f.atCall().Evidence = slices.Insert(f.Evidence, 0, "call: "+text)
 	if call.Unmarked {
 		f.with("note", "the result reads like an error, but lacks isError, so the client shows it as a success")
@@ -230,12 +247,11 @@ func (in *inquiry) withCall(f *Finding) {
 	if call.Unmarked && f.Certainty != confirmed {
 		f.as(Warning).Certainty = suspected
 	}
-	if slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return e.Trial.Symptom == NotRepeated }) && f.Certainty != confirmed {
-		consent := "--yes"
-		if call.Values == "" { // in a replay, that only agrees to the first time
-			consent = "--fix --yes"
-		}
-		f.with("note", "a call may have effects, so it was made only once; "+consent+" allows the repeats that could prove and repair this")
+	if in.leftOut(evidence.RepeatsCall) && f.Certainty != confirmed {
+		f.with("note", "a call may have effects, so it was made only once; --repeat-calls allows the repeats that could prove and repair this")
+	}
+	if len(in.Trace.Unsent) > 0 {
+		f.with("not sent", "the later calls of "+some(in.Trace.Unsent, 8)+", since the server could take no more")
 	}
 }
 

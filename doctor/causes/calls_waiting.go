@@ -43,6 +43,8 @@ func hungCall(in *inquiry) *Finding {
 	switch {
 	case call.End == evidence.EndGaveUp:
 		f.Message = fmt.Sprintf("%s had not answered when the client gave up, after %s", call.Name(), call.Took)
+	case call.Open && (rules.Limit == 0 || rules.Limit > call.Took):
+		f.Certainty, f.Message = suspected, fmt.Sprintf("%s is still open after %s", call.Name(), call.Took)
 	case rules.Limit > 0 && rules.Limit <= call.Took:
 		f.Message += fmt.Sprintf(", and %s waits only %s", in.caller(), rules.Limit)
 	default:
@@ -101,7 +103,8 @@ func openList(in *inquiry) *Finding {
 		help("if your client is slow to connect or shows no tools, tell the server's author: each list that it advertises needs an answer")
 	if in.rules.Calls.AwaitsLists {
 		f.Message += ", and " + in.caller() + " offers no tool until it does"
-		return f.as(Warning)
+		f.stage = evidence.StageToolsList
+		return f
 	}
 	return f.as(Info)
 }

@@ -58,7 +58,7 @@ func trippedByCapability(in *inquiry) *Finding {
 func (in *inquiry) mishandledCapability() *Finding {
 	names := slices.Sorted(maps.Keys(wire.AsObject([]byte(in.rules.Capabilities()))))
 	without := func(indexes []int) fixes.Fix {
-		return fixes.Fix{ID: "undeclare", Title: "leave out " + strings.Join(pick(names, indexes), " and "), Guess: true, Vary: fixes.Variation{Undeclare: pick(names, indexes)}}
+		return fixes.Vary("undeclare", "leave out "+strings.Join(pick(names, indexes), " and "), fixes.Variation{Undeclare: pick(names, indexes)})
 	}
 	needed := in.narrow("capabilities", len(names), without)
 	if needed == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 )
@@ -86,10 +87,29 @@ type Trial struct {
 }
 
 // Classify judges a case by the evidence and experiments that it holds.
-func Classify(c *evidence.Case) Diagnosis {
-	if c.ClientLog.Decides() {
+func Classify(c *evidence.Case) (diagnosis Diagnosis) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			diagnosis = afterPanic(c, fmt.Sprint(failure))
+		}
+	}()
+	return classify(c)
+}
+
+// Judges is Classify for evidence that was masked, cut or read from a file. The causes rely on what every real
+// run records, so ok is false for evidence that contradicts itself.
+func Judges(c *evidence.Case) (diagnosis Diagnosis, ok bool) {
+	defer func() { ok = recover() == nil }()
+	return classify(c), true
+}
+
+func classify(c *evidence.Case) Diagnosis {
+	switch {
+	case c.Panic != "":
+		return afterPanic(c, c.Panic)
+	case c.ClientLog.Decides():
 		return byLogAlone(c)
-	} else if c.Server.Skip != "" {
+	case c.Server.Skip != "":
 		return Diagnosis{Status: Skipped, Stage: evidence.StageConfig, Findings: []Finding{}}
 	}
 	in := newInquiry(c)
@@ -210,7 +230,15 @@ func fixHelp(c *evidence.Case) string {
 // Summarise says how the launch of an experiment went. It works if it is ready and free of the finding in question.
 func Summarise(c *evidence.Case, against string) evidence.Outcome {
 	outcome := evidence.Outcome{Works: c.Trace.End == evidence.EndReady, Stage: c.Trace.Stage, Tools: c.Trace.Tools.Count, Took: c.Trace.Took}
-	for _, f := range Classify(c).Findings {
+	if !outcome.Works {
+		outcome.Asks = complaint.OfTrace(c.Trace).Variables
+	}
+	if c.Trace.HTTP != nil {
+		outcome.Status = c.Trace.HTTP.Status
+	}
+	launchAlone := *c
+	launchAlone.ClientLog = nil // it tells of earlier launches
+	for _, f := range Classify(&launchAlone).Findings {
 		if f.Severity == Error || f.Severity == Warning && (f.Code == against || c.Trace.End != evidence.EndReady) {
 			outcome.Works, outcome.Symptom = false, f.Message
 			break
@@ -281,9 +309,3 @@ func (f *Finding) with(source string, lines ...string) *Finding {
 	}
 	return f
 }
-
-// These are the symptoms of trials that the engine would not run.
-const (
-	NotRepeated = "not tried: the call would be repeated"
-	OutOfTime   = "not tried: the time was used up"
-)

@@ -141,7 +141,7 @@ func offClientPath(in *inquiry) *Finding {
 	}
 	f.with("found", fmt.Sprintf("%s (through %s)", best.Path, best.Via)).help("write %s as the command", best.Path)
 	for i, location := range command.Elsewhere[:min(len(command.Elsewhere), maxLocations)] {
-		if in.proven(f, fixes.Reach(in.Case, fmt.Sprint("reach:", i), location)) {
+		if in.proven(f, fixes.UseFullPath(in.Case, fmt.Sprint("reach:", i), location)) {
 			break
 		}
 	}
@@ -201,7 +201,7 @@ func interpreterFor(command *evidence.Resolution) string {
 
 func (in *inquiry) throughInterpreter(f *Finding, command *evidence.Resolution) {
 	if interpreter := interpreterFor(command); interpreter != "" {
-		in.prove(f, guess(fixes.ReplaceWords(in.Case, "through-interpreter", "run the script with "+interpreter, 0, 1, interpreter, command.Path)))
+		in.prove(f, guess(fixes.ReplaceWords(in.Case, fixes.Respelling, "through-interpreter", "run the script with "+interpreter, 0, 1, interpreter, command.Path)))
 	}
 }
 
@@ -243,9 +243,9 @@ func missingInterpreter(in *inquiry) *Finding {
 		with("PATH", in.env.Get("PATH")).help("%s", in.installHelp(name))
 	for i, location := range command.Elsewhere[:min(len(command.Elsewhere), maxLocations)] {
 		id := fmt.Sprint("interpreter:", i)
-		fix := fixes.ExtendPath(in.Case, fixes.Fix{ID: id}, []string{strings.TrimRight(strings.TrimSuffix(location.Path, base(location.Path)), `/\`)}, nil)
+		fix := fixes.ExtendPath(in.Case, id, []string{folderOf(location.Path)}, nil)
 		if launchers.Program(location.Path) != name { // python3 for python
-			fix = fixes.ReplaceWords(in.Case, id, "run the script with "+location.Path, 0, 1, location.Path, command.Path)
+			fix = fixes.ReplaceWords(in.Case, fixes.OtherRuntime, id, "run the script with "+location.Path, 0, 1, location.Path, command.Path)
 		}
 		if i == 0 {
 			f.with("found", fmt.Sprintf("%s (through %s)", location.Path, location.Via)).help("%s", fix.Title)

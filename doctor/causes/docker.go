@@ -48,7 +48,7 @@ func (in *inquiry) withoutSwitch(short byte, long string) (fix fixes.Fix, presen
 	if _, interactive := in.run.Switch('i', "--interactive"); !interactive {
 		rest, title = append(rest, "-i"), title+", and add -i"
 	}
-	return fixes.ReplaceWords(in.Case, "without:"+long, title, option.At, 1, rest...), true
+	return fixes.ReplaceWords(in.Case, fixes.TransportOption, "without:"+long, title, option.At, 1, rest...), true
 }
 
 func dockerTerminal(in *inquiry) *Finding {
@@ -99,7 +99,7 @@ func dockerWithoutStdin(in *inquiry) *Finding {
 		return nil
 	}
 	f := dockerNoStdin.finding(observed, "docker is not given -i, so the server never hears the client")
-	fix := fixes.AddOption(in.Case, "-i")
+	fix := fixes.AddOption(in.Case, fixes.TransportOption, "-i")
 	_, interactive := in.run.Switch('i', "--interactive")
 	if attach, detached := in.withoutSwitch('d', "--detach"); detached {
 		f.Message, fix = "docker is given -d, so the container runs without the client", attach

@@ -57,10 +57,10 @@ func (in *inquiry) asReleased() []fixes.Fix {
 	switch {
 	case released == "" || in.run.Has("--before", "--exclude-newer"):
 	case in.run.Store == launchers.UvStore:
-		return []fixes.Fix{guess(fixes.AddOption(in.Case, "--exclude-newer", released))}
+		return []fixes.Fix{guess(fixes.AddOption(in.Case, fixes.OtherRuntime, "--exclude-newer", released))}
 	case in.run.Store == launchers.NpxStore && cache != nil:
 		// npx would go on using the folder that it has.
-		fix, fresh := fixes.AddOption(in.Case, "--before="+released), fixes.Reinstall(*cache)
+		fix, fresh := fixes.AddOption(in.Case, fixes.OtherRuntime, "--before="+released), fixes.Reinstall(*cache)
 		fix.ID, fix.Title, fix.SetAside, fix.Vary = "as-released", fix.Title+", and "+fresh.Title, fresh.SetAside, fresh.Vary
 		return []fixes.Fix{guess(fix)}
 	}
@@ -106,7 +106,7 @@ func provenDrift(in *inquiry) *Finding {
 				continue
 			}
 			for j, bound := range earlierVersions(suspect) {
-				fix := fixes.AddOption(in.Case, in.run.DependencyOption, bound)
+				fix := fixes.AddOption(in.Case, fixes.OtherRuntime, in.run.DependencyOption, bound)
 				fix.ID, fix.Guess = fmt.Sprint("earlier:", i, j), !in.said.Is(complaint.Moved, complaint.NoModule) || j > 0
 				if f := in.movedFinding(suspect); in.proven(f, fix) {
 					return f

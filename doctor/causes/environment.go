@@ -72,7 +72,7 @@ func terminalPath(in *inquiry) *Finding {
 	}
 	indexes := in.narrow("path", len(in.Facts.TerminalPath), func(indexes []int) fixes.Fix {
 		folders := pick(in.Facts.TerminalPath, indexes)
-		return fixes.Fix{Title: "add " + some(folders, 2) + " to PATH", Vary: fixes.Variation{MorePath: folders}}
+		return fixes.Fix{Title: "add " + some(folders, 2) + " to PATH", Reach: fixes.OtherRuntime, Vary: fixes.Variation{MorePath: folders}}
 	})
 	if indexes == nil {
 		return nil
@@ -82,7 +82,7 @@ func terminalPath(in *inquiry) *Finding {
 		program = cmp.Or(in.said.Subject, program)
 	}
 	f := in.withStderr(commandNotOnClientPath.finding(suspected, "the server runs %s from %s, which is not on the PATH that %s gives it", program, strings.Join(folders, " and "), in.caller()))
-	if !in.proven(f, fixes.ExtendPath(in.Case, fixes.Fix{ID: "needed-path", Guess: true}, nil, folders)) {
+	if !in.proven(f, guess(fixes.ExtendPath(in.Case, "needed-path", nil, folders))) {
 		return nil
 	}
 	return in.restsOn(evidence.RulePath, f)

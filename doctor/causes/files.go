@@ -57,7 +57,7 @@ func relativePath(in *inquiry) *Finding {
 	edited := evidence.Case{OS: in.OS, Server: in.Server, Launch: in.Launch}
 	var fix fixes.Fix
 	for _, path := range found {
-		fix = fixes.ReplaceWords(&edited, "full-paths", f.Help, path.Word, 1, path.Found)
+		fix = fixes.ReplaceWords(&edited, fixes.Respelling, "full-paths", f.Help, path.Word, 1, path.Found)
 		edited.Server.Argv = fix.Edit.Argv
 		edited.Launch.Argv = launchers.Parse(edited.Launch.Argv).Rewrite(edited.Launch.Argv, path.Word, 1, path.Found)
 	}
@@ -144,7 +144,7 @@ func otherFolder(in *inquiry) *Finding {
 }
 
 func emptyFolder() fixes.Fix {
-	return fixes.Fix{ID: "empty-folder", Title: "start it in an empty folder", Guess: true, Vary: fixes.Variation{EmptyDir: true}}
+	return fixes.Fix{ID: "empty-folder", Title: "start it in an empty folder", Reach: fixes.HarmlessValue, Guess: true, Vary: fixes.Variation{EmptyDir: true}}
 }
 
 // worksOnNothing reports whether the server is cured just as well by an empty folder. Another folder then only takes

@@ -132,7 +132,7 @@ func (in *inquiry) restsOn(rule evidence.Rule, f *Finding) *Finding {
 func (in *inquiry) withContext(f *Finding) *Finding {
 	in.allowForUnknown(f)
 	in.withBridge(f)
-	if f.Certainty != confirmed && slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return e.Trial.Symptom == OutOfTime }) {
+	if f.Certainty != confirmed && in.leftOut(evidence.OutOfTime) {
 		f.with("note", "some experiments were left out for lack of time; a longer --timeout allows them")
 	}
 	if in.Trace.End == evidence.EndExplained && f.Certainty == suspected && in.Trace.Call == nil && in.Launch.Transport == evidence.Stdio {
@@ -141,9 +141,24 @@ func (in *inquiry) withContext(f *Finding) *Finding {
 	if len(in.Facts.Copies) > 0 && (f.Code == crashed.Code || f.Code == noReply.Code || f.Code == exitedSilently.Code) {
 		f.with("note", fmt.Sprintf("a copy of this server is running (pid %d); if it works in your client, quit that and check again", in.Facts.Copies[0].PID))
 	}
+	in.withSuggestions(f)
 	in.withOwnLog(f)
 	in.withClientLog(f)
 	return f.with("leftover", processNames(in.Facts.Leftovers)...)
+}
+
+// leftOut reports whether the engine has declined a trial for this reason.
+func (in *inquiry) leftOut(reason evidence.Reason) bool {
+	return slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return e.Reason == reason })
+}
+
+// withSuggestions names the changes that might help, but that are the user's to decide.
+func (in *inquiry) withSuggestions(f *Finding) {
+	for _, e := range in.Experiments {
+		if e.Reason == evidence.NeedsConsent && f.Certainty != confirmed {
+			f.with("suggested", e.Title+" ("+e.Trial.Symptom+"; on a terminal the doctor offers to try it)")
+		}
+	}
 }
 
 func (in *inquiry) exited() bool { return in.Trace.End == evidence.EndExited && in.Trace.Exit != nil }

@@ -87,7 +87,7 @@ func missingProgram(in *inquiry) *Finding {
 	case len(found) > 0 && !slices.Contains(in.env.Path(), folderOf(found[0].Path)):
 		f = in.fromComplaint(commandNotOnClientPath, "the server runs %s, which is installed, but not on the PATH that %s gives it", name, in.caller()).
 			with("found", fmt.Sprintf("%s (through %s)", found[0].Path, found[0].Via))
-		fix := fixes.ExtendPath(in.Case, fixes.Fix{ID: "program-path"}, nil, []string{folderOf(found[0].Path)})
+		fix := fixes.ExtendPath(in.Case, "program-path", nil, []string{folderOf(found[0].Path)})
 		in.prove(f.help("%s", fix.Title), fix)
 		return f
 	case len(found) > 0 && base(found[0].Path) != name:

@@ -109,6 +109,9 @@ func (in *inquiry) judgeLogged(logged evidence.LoggedFailure) *Finding {
 		where = fmt.Sprintf("%d times in a row, last in %s", logged.Times, where)
 	}
 	f.with("client log", where)
+	if logged.Rewritten {
+		f.with("note", "the config has been written since; if you have fixed this entry, restart "+in.caller()+", and this passes once it has worked there")
+	}
 	if logged.Replayable && !in.ClientLog.OnlyWitness {
 		f.with("to repeat", in.quote("mcp-doctor", "--client", in.rules.Client, "--server", in.Server.Name, "--replay", "last"))
 	}

@@ -104,7 +104,7 @@ func (in *inquiry) missingFromPython(f *Finding) *Finding {
 		}
 		return f.help("install it with this Python's own pip: %s", in.quote(python, "-m", "pip", "install", wanted))
 	}
-	fix := fixes.AddOption(in.Case, in.run.DependencyOption, wanted)
+	fix := fixes.AddOption(in.Case, fixes.OtherRuntime, in.run.DependencyOption, wanted)
 	fix.ID = "with-module"
 	f.help("add it to the project with uv add, or give uv the project's folder with --directory")
 	if in.run.Store == launchers.UvStore {

@@ -74,7 +74,7 @@ func deadRegistry(in *inquiry) *Finding {
 	case in.run.Has("--offline"):
 		f.help("remove --offline until the package has been installed once")
 	case cached && in.run.OfflineOption != "" && !in.run.Has(in.run.OfflineOption):
-		in.prove(f, guess(fixes.AddOption(in.Case, in.run.OfflineOption)))
+		in.prove(f, guess(fixes.AddOption(in.Case, fixes.OtherRuntime, in.run.OfflineOption)))
 	}
 	return f
 }
@@ -98,7 +98,8 @@ func borrowedOption(in *inquiry) *Finding {
 	if !given || !in.diedAtStart() || !in.run.RefusesYes {
 		return nil
 	}
-	fix := fixes.ReplaceWords(in.Case, "without:-y", "remove "+option.Name+" from the arguments", option.At, 1)
+	// The server never sees this option, and it limits nothing.
+	fix := fixes.ReplaceWords(in.Case, fixes.Respelling, "without:-y", "remove "+option.Name+" from the arguments", option.At, 1)
 	f := in.withStderr(configInvalidEntry.finding(observed, "%s has no option %s, which belongs to npx", in.run.Name, option.Name)).help("%s", fix.Title)
 	if in.prove(f, fix) == evidence.NoBetter {
 		return nil

@@ -54,7 +54,7 @@ func tarballNotInstalled(in *inquiry) *Finding {
 	}
 	switch _, protocol := npmLocalRange.Find(in.stderr); {
 	case in.run.TargetWord() == tarball && isAbsolute(tarball) && in.Facts.Packaging == nil && in.shellGaveUp():
-		fix := fixes.ReplaceWords(in.Case, "file-spec", "write file: in front of the tarball's path", in.run.Target, 1, "file:"+tarball)
+		fix := fixes.ReplaceWords(in.Case, fixes.Respelling, "file-spec", "write file: in front of the tarball's path", in.run.Target, 1, "file:"+tarball)
 		f := in.withStderr(configInvalidEntry.finding(suspected, "npx takes the full path of a tarball for a program to run")).help("%s", fix.Title)
 		if in.prove(f, fix) == evidence.NoBetter {
 			return nil

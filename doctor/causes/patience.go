@@ -17,8 +17,8 @@ const (
 	idleStall   = 5 * time.Second
 	// readerWait is how long a tool's child may wait on the server's stdin.
 	readerWait = 2 * time.Second
-	// complaintWait is the least time that a server gets to work its way round an error.
-	complaintWait = 8 * time.Second
+	// complaintWait is how long a server's output is left unread while it works.
+	complaintWait = 2 * time.Second
 	// Never is the stall of a launch that is waited out.
 	Never = time.Duration(1 << 62)
 
@@ -75,19 +75,22 @@ func (p Patience) stopCall(activity evidence.Activity) evidence.Ending {
 	return ""
 }
 
-// countsTries is a server that will give up by itself, and may then go on without what it lacks.
-const countsTries pattern = `(?i)(?:attempt|try|retry|retries)\W+\d+ ?(?:/|of) ?\d+|\d+ (?:attempts?|tries|retries) (?:left|remaining)`
-
-// stopComplaining is for a server whose error explains its silence. It need not idle, since it may keep repeating it.
+// stopComplaining is for a server whose error explains its silence. It may still get round that, so it has as long as its client gives it.
 func (p Patience) stopComplaining(in *inquiry) evidence.Ending {
-	activity := *in.Trace.Activity
-	if line, _ := countsTries.Find(in.stderr[max(len(in.stderr)-5, 0):]); line != "" || p.Timeout > hastyTimeout || in.Trace.Took.Duration() < p.Scale(complaintWait) {
-		return ""
-	}
-	if in.said.Repeats >= enoughRepeats || !activity.Sleeping && hasIdled(activity, p.Scale(errorWait)) {
+	if limit := in.rules.StartLimit.Duration(); limit > 0 && p.Timeout <= hastyTimeout && in.Trace.Took.Duration() >= p.Scale(limit) {
 		return evidence.EndExplained
 	}
 	return ""
+}
+
+// Likely words the cause that a launch which is still running points to, or is empty.
+func Likely(sofar *evidence.Case) string {
+	if sofar.Trace.End != "" || sofar.Trace.Took.Duration() < complaintWait || !newInquiry(sofar).explainsSilence() {
+		return ""
+	}
+	stopped := *sofar
+	stopped.Trace.End = evidence.EndExplained
+	return newInquiry(&stopped).explain().Message
 }
 
 // hasIdled also waits for a timer that was pending at the end of that time, since a slow start may hang on it.

@@ -136,7 +136,7 @@ func printsUsage(in *inquiry) *Finding {
 		return nil
 	}
 	f := notStdioServer.finding(suspected, "the server has to be told to use stdio")
-	if in.proven(f, guess(fixes.AddArguments(in.Case, in.mentionedStdioFlag()...))) {
+	if in.proven(f, guess(fixes.ChooseStdio(in.Case, in.mentionedStdioFlag()...))) {
 		return f
 	}
 	return nil
@@ -160,7 +160,7 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 		if i > in.run.Target && httpMode.Matches(value) {
 			stdio := strings.TrimSuffix(word, value) + "stdio"
 			if name == "" || strings.HasPrefix(name, "-") {
-				return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
+				return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, fixes.TransportOption, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
 			}
 		}
 	}
@@ -171,10 +171,10 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 	}
 	if line, _ := springBanner.Find(slices.Concat(in.Trace.Stdout.Noise, in.stderr)); line != "" && launchers.Program(in.run.Words[0]) == "java" {
 		const property = "-Dspring.ai.mcp.server.stdio=true"
-		return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, "spring-stdio", "add "+property+" after java", 1, 0, property))}
+		return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, fixes.TransportOption, "spring-stdio", "add "+property+" after java", 1, 0, property))}
 	}
 	if flag := in.mentionedStdioFlag(); flag != nil {
-		return []fixes.Fix{guess(fixes.AddArguments(in.Case, flag...))}
+		return []fixes.Fix{guess(fixes.ChooseStdio(in.Case, flag...))}
 	}
-	return []fixes.Fix{guess(fixes.AddArguments(in.Case, "--stdio")), guess(fixes.AddArguments(in.Case, "--transport", "stdio"))}
+	return []fixes.Fix{guess(fixes.ChooseStdio(in.Case, "--stdio")), guess(fixes.ChooseStdio(in.Case, "--transport", "stdio"))}
 }

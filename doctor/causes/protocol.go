@@ -59,7 +59,7 @@ func (in *inquiry) withReply(f *Finding) *Finding {
 }
 
 func speak(version string) fixes.Fix {
-	return fixes.Fix{ID: "speak:" + version, Title: "speak " + version, Guess: true, Vary: fixes.Variation{Protocol: version}}
+	return fixes.Vary("speak:"+version, "speak "+version, fixes.Variation{Protocol: version})
 }
 
 func knownVersion(version string) bool {
@@ -114,7 +114,7 @@ func killedByProbe(in *inquiry) *Finding {
 	}
 	f := in.withStderr(discoverCrash.finding(suspected, "%s opens with server/discover, which the server does not survive", in.caller())).
 		help("update the server, or tell its author to answer unknown requests with an error")
-	if in.proven(f, fixes.Fix{ID: "skip-probe", Title: "open with initialize", Guess: true, Vary: fixes.Variation{SkipProbe: true}}) {
+	if in.proven(f, fixes.Vary("skip-probe", "open with initialize", fixes.Variation{SkipProbe: true})) {
 		return in.restsOn(evidence.RuleProtocol, f)
 	}
 	return nil

@@ -1,8 +1,17 @@
 package causes
 
+import (
+	"slices"
+
+	"mcp-doctor/internal/redact"
+)
+
 // allowForUnknown keeps the blame off a server that was started without a variable, which only the recording hides.
 func (in *inquiry) allowForUnknown(f *Finding) {
-	unknown := in.Launch.Unknown
+	// A client passes on dozens of ordinary variables, so those are blamed only if the server worked with them, or its error names one.
+	unknown := slices.DeleteFunc(slices.Clone(in.Launch.Unknown), func(name string) bool {
+		return !in.Launch.Answered && !redact.SecretName(name) && !in.mentions(name)
+	})
 	if len(unknown) == 0 || !in.mayDependOnSurroundings() || f.Code == alreadyRunning.Code {
 		return
 	}

@@ -19,7 +19,7 @@ var alreadyRunning = Cause{"already-running",
 	"Quit the client, or end the copy if no client uses it, and check again.", user, startArea}
 
 func runningDetectors() []detector {
-	return []detector{{detect: runningCopy, step: findCopy, causes: []Cause{alreadyRunning}}}
+	return []detector{{detect: insideSandbox, step: findCopy, causes: []Cause{sandboxed, doctorError}}, {detect: runningCopy, step: findCopy, causes: []Cause{alreadyRunning}}}
 }
 
 const (
@@ -117,5 +117,5 @@ func (in *inquiry) concernsData() bool {
 
 // Unchecked reports whether findings say that the server could not be checked.
 func Unchecked(findings []Finding) bool {
-	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == alreadyRunning.Code })
+	return Hindered(findings) || slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == alreadyRunning.Code })
 }

@@ -28,7 +28,7 @@ const (
 )
 
 func (in *inquiry) look(id, title string, vary fixes.Variation, supersedes func(evidence.Trace) bool) {
-	in.experiment(Trial{Fix: fixes.Fix{ID: id, Title: title, Vary: vary}, Supersedes: supersedes})
+	in.experiment(Trial{Fix: fixes.Fix{ID: id, Title: title, Reach: fixes.SameLaunch, Vary: vary}, Supersedes: supersedes})
 }
 
 func (in *inquiry) tried(id string) (evidence.Experiment, bool) {
@@ -64,13 +64,13 @@ func checkHeld(in *inquiry) *Finding {
 
 // waitOut is for a server that is slow, stuck, or waiting for another framing or transport. Only the last is quick to rule out.
 func waitOut(in *inquiry) *Finding {
-	other := fixes.Fix{ID: "look:framed", Title: "send Content-Length frames", Guess: true, Vary: fixes.Variation{ContentLength: true, Stall: Never}}
+	other := fixes.Vary("look:framed", "send Content-Length frames", fixes.Variation{ContentLength: true, Stall: Never})
 	switch trace := in.Trace; {
 	case trace.Call != nil:
 		return nil
 	case trace.HTTP != nil && trace.End == evidence.EndExplained && !in.Launch.FallsBack:
 		// A stream that names no endpoint is what many Streamable HTTP servers give to a GET.
-		other = fixes.Fix{ID: "look:streamable", Title: "post to the URL", Guess: true, Vary: fixes.Variation{Transport: evidence.HTTP}}
+		other = fixes.Vary("look:streamable", "post to the URL", fixes.Variation{Transport: evidence.HTTP})
 	case trace.End != evidence.EndStalled || in.held():
 		return nil
 	}

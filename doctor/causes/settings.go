@@ -23,7 +23,7 @@ var (
 		"Add it to the entry's args, each word as an item of its own.", user, needsArea}
 	argumentInvalid = Cause{"argument-invalid",
 		"The server does not know one of the entry's arguments, or rejects its value. Instructions are often for another version.",
-		"From the server's error. It is confirmed by a launch without that option.",
+		"From the server's error. If you agree, it is confirmed by a launch without that option.",
 		"Correct or remove the argument. --fix does not remove one, since it may be what limits the server.", user, needsArea}
 	setupNeeded = Cause{"setup-needed",
 		"The server says that something has to be done before it can run, such as signing in or building an index.",
@@ -116,7 +116,11 @@ func namedVariable(in *inquiry) *Finding {
 	}
 	f := in.lacksVariables(c, names)
 	if in.run.Role == launchers.RunsContainer && in.env.Has(names[0]) {
-		fix := fixes.AddOption(in.Case, "-e", names[0])
+		reach := fixes.RealSecret
+		if in.isInEntry(names[0]) {
+			reach = fixes.Respelling
+		}
+		fix := fixes.AddOption(in.Case, reach, "-e", names[0])
 		in.prove(f.reworded(names[0]+" is set, but docker is not told to pass it into the container").help("%s", fix.Title), fix)
 		return f
 	}
@@ -239,7 +243,7 @@ func invalidArgument(in *inquiry) *Finding {
 	if at+1 < len(in.run.Words) && at > in.run.Target && word == in.run.Words[at] && strings.HasPrefix(word, "-") && !strings.HasPrefix(in.run.Words[at+1], "-") {
 		width = 2
 	}
-	without := fixes.ReplaceWords(in.Case, "without-argument", "remove "+word, at, width)
+	without := fixes.ReplaceWords(in.Case, fixes.DropsOption, "without-argument", "remove "+word, at, width)
 	without.Advice = true
 	in.prove(f, without)
 	return f

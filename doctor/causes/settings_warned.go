@@ -12,7 +12,7 @@ import (
 
 // cannotWork is a server that starts, but says that it lacks a credential or cannot use what the entry names.
 func cannotWork(in *inquiry) *Finding {
-	if len(in.Facts.Placeholders) > 0 || in.Launch.Transport != evidence.Stdio {
+	if len(in.Facts.Placeholders) > 0 || in.Launch.Transport != evidence.Stdio || in.Sandbox != "" {
 		return nil
 	}
 	for _, c := range in.said.All() {
@@ -20,6 +20,7 @@ func cannotWork(in *inquiry) *Finding {
 		var f *Finding
 		switch {
 		case c.Optional:
+		case c.Is(complaint.NoVariable) && !c.Disabling && (c.Conditional || len(names) < len(c.Variables) && c.SaysSet):
 		case c.Is(complaint.NoVariable) && (slices.ContainsFunc(names, redact.SecretName) || c.Disabling && len(names) > 0) && (!c.Either || len(names) == len(c.Variables)):
 			f = in.lacksVariables(c, names)
 			f.Certainty = observed

@@ -76,7 +76,7 @@ func overlooksRequest(in *inquiry) *Finding {
 	}
 	f := requestOverlooked.finding(suspected, "the server overlooks tools/list when it arrives together with the notification before it, and leaves it in its input buffer").
 		help("tell the server's author: it has to handle every line that it has read before it waits for more")
-	if !in.proven(f, fixes.Fix{ID: "paced", Title: "pause before tools/list", Guess: true, Vary: fixes.Variation{Paced: true}}) {
+	if !in.proven(f, fixes.Vary("paced", "pause before tools/list", fixes.Variation{Paced: true})) {
 		return nil
 	}
 	return f

@@ -76,15 +76,15 @@ func heldReply(in *inquiry) *Finding {
 	var candidates []fixes.Fix
 	switch runtime := in.runtime().Name; {
 	case in.run.Role == launchers.RunsContainer:
-		candidates = append(candidates, fixes.AddOption(in.Case, "-e", "PYTHONUNBUFFERED=1"))
+		candidates = append(candidates, fixes.AddOption(in.Case, fixes.HarmlessValue, "-e", "PYTHONUNBUFFERED=1"))
 	case in.run.Has(in.run.IsolatingOptions...):
-		candidates = append(candidates, fixes.AddOption(in.Case, in.run.UnbufferedOption))
+		candidates = append(candidates, fixes.AddOption(in.Case, fixes.HarmlessValue, in.run.UnbufferedOption))
 	case runtime == "python" || runtime == "":
 		candidates = append(candidates, fixes.SetVariable("PYTHONUNBUFFERED", "1"))
 	case runtime == "perl":
 		candidates = append(candidates, fixes.SetVariable("PERLIO", ":unix"))
 	case runtime == "ruby" && in.run.Script() != "": // Ruby has no switch for this
-		candidates = append(candidates, fixes.ReplaceWords(in.Case, "ruby-sync", "have ruby turn off its buffer before it loads the script",
+		candidates = append(candidates, fixes.ReplaceWords(in.Case, fixes.HarmlessValue, "ruby-sync", "have ruby turn off its buffer before it loads the script",
 			in.run.Target, 0, "-e", "STDOUT.sync = true; load($0 = ARGV.shift)"))
 	}
 	if runtime := in.runtime().Name; in.OS == "linux" && (runtime == "" || in.run.Wrapped()) && in.run.Role != launchers.RunsContainer {
@@ -105,7 +105,7 @@ func reopenedStream(in *inquiry) *Finding {
 	}
 	f := stdioReopened.finding(suspected, "the server opens one of its standard streams by name, which fails on the sockets that %s gives it", in.caller()).
 		with("stderr", line).help("if a setting names /dev/stdout or /dev/stderr, give it a file; otherwise tell the server's author, and meanwhile use mcp-doctor wrap, whose proxy gives it pipes")
-	if in.proven(f, fixes.Fix{ID: "pipes", Title: "give it pipes", Guess: true, Vary: fixes.Variation{Pipes: true}}) {
+	if in.proven(f, fixes.Vary("pipes", "give it pipes", fixes.Variation{Pipes: true})) {
 		return f
 	}
 	return nil
@@ -141,7 +141,7 @@ func framesExpected(in *inquiry) *Finding {
 	}
 	f := wrongFraming.finding(suspected, "the server waits for Content-Length headers, which MCP does not use").
 		help("tell the server's author: each message has to be one line of JSON")
-	if in.proven(f, fixes.Fix{ID: "content-length", Title: "send Content-Length frames", Guess: true, Vary: fixes.Variation{ContentLength: true}}) {
+	if in.proven(f, fixes.Vary("content-length", "send Content-Length frames", fixes.Variation{ContentLength: true})) {
 		return f
 	}
 	return nil
@@ -149,7 +149,7 @@ func framesExpected(in *inquiry) *Finding {
 
 func forceUTF8(in *inquiry) fixes.Fix {
 	if in.run.Role == launchers.RunsContainer {
-		return fixes.AddOption(in.Case, "-e", "PYTHONIOENCODING=utf-8")
+		return fixes.AddOption(in.Case, fixes.HarmlessValue, "-e", "PYTHONIOENCODING=utf-8")
 	}
 	return fixes.SetVariable("PYTHONIOENCODING", "utf-8")
 }
@@ -199,7 +199,7 @@ func (in *inquiry) quieten(f *Finding) *Finding {
 	said := strings.Join(append(slices.Clone(in.Trace.Stdout.Noise), in.Trace.Stdout.Fused), "\n")
 	var candidates []fixes.Fix
 	if in.run.QuietOption != "" && !in.run.Has(in.run.QuietOption, "-s") {
-		candidates = append(candidates, fixes.AddOption(in.Case, in.run.QuietOption))
+		candidates = append(candidates, fixes.AddOption(in.Case, fixes.HarmlessValue, in.run.QuietOption))
 	}
 	if strings.Contains(said, "dotenv") || strings.Contains(said, "injecting env") || strings.Contains(said, "injected env") {
 		candidates = append(candidates, fixes.SetVariable("DOTENV_CONFIG_QUIET", "true"))

@@ -79,7 +79,7 @@ func failedList(in *inquiry) *Finding {
 // racing confirms that a server fails only because tools/list follows the handshake at once, as it does from clients.
 func (in *inquiry) racing(f *Finding) {
 	if in.Trace.Stage == evidence.StageToolsList {
-		in.prove(f, fixes.Fix{ID: "paced", Title: "pause before tools/list", Guess: true, Vary: fixes.Variation{Paced: true}})
+		in.prove(f, fixes.Vary("paced", "pause before tools/list", fixes.Variation{Paced: true}))
 	}
 }
 

@@ -83,7 +83,7 @@ func silentExit(in *inquiry) *Finding {
 		return f.with("background", processNames(left)...).help("it put itself in the background; a stdio server has to stay in the foreground")
 	}
 	if cache := in.Facts.Cache; cache != nil && cache.Entry != "" && in.run.Store == launchers.NpxStore {
-		direct := fixes.ReplaceWords(in.Case, "run-entry", "run its file directly", 0, in.run.Target+1, "node", cache.Entry)
+		direct := fixes.ReplaceWords(in.Case, fixes.Respelling, "run-entry", "run its file directly", 0, in.run.Target+1, "node", cache.Entry)
 		direct.Guess, direct.Advice = true, true // a config must not point into npx's cache
 		if in.proven(f, direct) {
 			f.reworded(takenForImport + "npx starts it through a symbolic link").help(mendMainCheck)
@@ -103,9 +103,9 @@ const (
 // explainMainCheck knows the two ways in which comparing import.meta.url with process.argv[1] goes wrong.
 func (in *inquiry) explainMainCheck(f *Finding) {
 	script := in.Facts.MainCheck
-	direct := fixes.ReplaceWords(in.Case, "real-path", "start it as "+in.quote("node", script), 0, 1, "node", script)
+	direct := fixes.ReplaceWords(in.Case, fixes.Respelling, "real-path", "start it as "+in.quote("node", script), 0, 1, "node", script)
 	if in.run.Script() != "" {
-		direct = fixes.ReplaceWords(in.Case, "real-path", "write its real path, "+script, in.run.Target, 1, script)
+		direct = fixes.ReplaceWords(in.Case, fixes.Respelling, "real-path", "write its real path, "+script, in.run.Target, 1, script)
 	}
 	switch {
 	case in.run.Script() != script && in.proven(f, guess(direct)):

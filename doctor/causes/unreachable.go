@@ -34,7 +34,7 @@ func (c call) captured() *Finding {
 	case c.Certificate != nil:
 	case e.Verdict == evidence.Untried && (c.Status == 0 || c.Status >= http.StatusBadGateway):
 		return f
-	case e.Trial.Stage == evidence.StageConnect, c.Status >= http.StatusBadGateway && !strings.Contains(e.Trial.Symptom, c.answer()):
+	case e.Trial.Stage == evidence.StageConnect, c.Status >= http.StatusBadGateway && e.Trial.Status != c.Status:
 		return f.with("direct", "without the proxy it fails too: "+e.Trial.Symptom)
 	}
 	return nil

@@ -39,9 +39,6 @@ const (
 	// turn to stdin. One that is known to wait for a timer gets sleepWait.
 	signWait  = 10 * time.Second
 	sleepWait = 30 * time.Second
-	// errorWait is how long one may idle after an error that explains its silence, unless it has said so enoughRepeats times before.
-	errorWait     = 3 * time.Second
-	enoughRepeats = 2
 
 	signIn pattern = `(?i)https?://\S*(?:[?&](?:client_id|code_challenge|redirect_uri)=|devicelogin|/login/device)|` +
 		`(?:open|visit|go to|sign.?in|log.?in|authori[sz]e)\b.* https?://\S*(?:auth|login|sign.?in)|waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
@@ -53,10 +50,6 @@ func Silence(c *evidence.Case) (sign bool, idle time.Duration) {
 	switch in := newInquiry(c); {
 	case nothingToRun(in) != nil || in.lacksPackage():
 		return true, 0
-	case in.explainsSilence() && in.said.Repeats >= enoughRepeats:
-		return true, 0
-	case in.explainsSilence() && !c.Trace.Activity.Sleeping:
-		return true, errorWait
 	case !in.listensOnly() && neverReads(in) == nil && in.signInLine() == "" && in.unreadableHello() == "":
 		return false, 0
 	case c.Trace.Activity.Sleeping:

@@ -42,9 +42,7 @@ func shimNotRun(in *inquiry) *Finding {
 	argv := in.Server.Argv
 	if launchers.Program(argv[0]) == "cmd" && len(argv) > 2 && slices.Contains([]string{"c:/", `c:\`}, strings.ToLower(argv[1])) {
 		f := windowsShim.finding(observed, "cmd's /c was saved as %s, which Git Bash does to arguments", argv[1]).help("change %s back to /c", argv[1])
-		fix := fixes.Fix{ID: "restore-c", Title: f.Help}
-		fix.Edit.Argv = slices.Concat(argv[:1], []string{"/c"}, argv[2:])
-		in.prove(f, fix)
+		in.prove(f, fixes.SetArgv(fixes.Respelling, "restore-c", f.Help, slices.Concat(argv[:1], []string{"/c"}, argv[2:])))
 		return f
 	}
 	if runtime := in.runtime(); runtime.Error == evidence.StorePlaceholder && in.diedAtStart() && in.run.Role == launchers.RunsFile {
@@ -70,9 +68,8 @@ func shimNotRun(in *inquiry) *Finding {
 	}
 	if node := in.runtime(); launchers.Program(program.Path) == "npx" && node.Path != "" {
 		cli := strings.TrimSuffix(program.Path, base(program.Path)) + `node_modules\npm\bin\npx-cli.js`
-		fix := fixes.Fix{ID: "through-node", Title: "run npx through node.exe, which needs no cmd.exe"}
-		fix.Edit.Argv = slices.Concat([]string{node.Path, cli}, argv[max(len(argv)-len(in.run.Words), 0)+1:])
-		candidates = append(candidates, fix)
+		words := slices.Concat([]string{node.Path, cli}, argv[max(len(argv)-len(in.run.Words), 0)+1:])
+		candidates = append(candidates, fixes.SetArgv(fixes.Respelling, "through-node", "run npx through node.exe, which needs no cmd.exe", words))
 	}
 	in.provenByAny(f.help(`make the command "cmd", with "/c" and the program's name as its first arguments`), candidates...)
 	return f
@@ -88,8 +85,7 @@ func meantForWindows(in *inquiry) *Finding {
 	var fix fixes.Fix
 	switch at := slices.IndexFunc(argv, func(word string) bool { return strings.EqualFold(word, "/c") }); {
 	case program == "cmd" && at > 0 && at+1 < len(argv):
-		fix = fixes.Fix{ID: "without-cmd", Title: "remove cmd /c from the front of the command"}
-		fix.Edit.Argv = argv[at+1:]
+		fix = fixes.SetArgv(fixes.Respelling, "without-cmd", "remove cmd /c from the front of the command", argv[at+1:])
 	case windowsProgram.Matches(command.Name):
 		fix = fixes.SetCommand(in.Case, "plain-name", "make the command just "+program, program)
 		fix.Guess = true
@@ -149,9 +145,8 @@ func insideWSL(in *inquiry) *Finding {
 		f := in.withStderr(commandNotOnClientPath.finding(suspected, "inside WSL the command is not on PATH, because wsl.exe reads no shell profile")).
 			help("write the command's full Linux path, which `which` shows in a WSL terminal")
 		through := func(flags, kind string) fixes.Fix {
-			fix := fixes.Fix{ID: "wsl:" + flags, Title: "start it through " + kind + " bash inside WSL", Guess: true}
-			fix.Edit.Argv = slices.Concat(argv[:at], []string{"-e", "bash", flags, `exec "$@"`, "bash"}, inner)
-			return fix
+			words := slices.Concat(argv[:at], []string{"-e", "bash", flags, `exec "$@"`, "bash"}, inner)
+			return guess(fixes.SetArgv(fixes.Respelling, "wsl:"+flags, "start it through "+kind+" bash inside WSL", words))
 		}
 		in.provenByAny(f, through("-lc", "a login"), through("-ic", "an interactive")) // nvm loads only in the second
 		return f

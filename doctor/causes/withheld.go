@@ -57,7 +57,7 @@ func isStandIn(v evidence.Withheld) bool { return v.StandIn }
 
 func passOn(variables []evidence.Withheld) fixes.Fix {
 	names := namesOf(variables)
-	fix := fixes.Fix{Title: "pass on your terminal's " + some(names, 4), Guess: true, Vary: fixes.Variation{Inherit: names}}
+	fix := fixes.Fix{Title: "pass on your terminal's " + some(names, 4), Reach: fixes.HarmlessValue, Guess: true, Vary: fixes.Variation{Inherit: names}}
 	if slices.ContainsFunc(variables, isStandIn) {
 		fix.Title = "give it a stand-in value for " + some(names, 4)
 	}
@@ -82,7 +82,8 @@ func (in *inquiry) neededVariable() *Finding {
 	trial.ID = "needed-variables"
 	trials := []fixes.Fix{trial}
 	if !slices.ContainsFunc(needed, func(v evidence.Withheld) bool { return v.Value == "" }) {
-		write := fixes.Fix{ID: "write-variables", Title: "copy your terminal's " + strings.Join(namesOf(needed), " and ") + " into the entry's env", Guess: true}
+		write := fixes.Fix{ID: "write-variables", Title: "copy your terminal's " + strings.Join(namesOf(needed), " and ") + " into the entry's env",
+			Reach: fixes.HarmlessValue, Guess: true}
 		for _, variable := range needed {
 			write.Edit.Env = append(write.Edit.Env, variable.Name+"="+variable.Value)
 		}
@@ -106,7 +107,7 @@ func (in *inquiry) withNextNeeded(needed []evidence.Withheld) []evidence.Withhel
 		if at < 0 {
 			return needed
 		}
-		asked := strings.FieldsFunc(in.Experiments[at].Trial.Symptom, func(r rune) bool { return r == ' ' || r == ',' })
+		asked := in.Experiments[at].Trial.Asks
 		more := slices.DeleteFunc(slices.Clone(in.Facts.Withheld), func(v evidence.Withheld) bool {
 			return !slices.Contains(asked, v.Name) || slices.Contains(namesOf(needed), v.Name) || v.Relocates || v.StandIn && v.Steers
 		})
@@ -125,7 +126,8 @@ func (in *inquiry) onlyMovesData(variables []evidence.Withheld) bool {
 	if in.run.Installs() || slices.ContainsFunc(variables, func(v evidence.Withheld) bool { return !v.Locates || in.mentions(v.Name) }) {
 		return false
 	}
-	afresh := fixes.Fix{ID: "afresh", Title: "start it with an empty home and folder", Guess: true, Vary: fixes.Variation{EmptyDir: true, EmptyHome: true}}
+	afresh := fixes.Fix{ID: "afresh", Title: "start it with an empty home and folder", Reach: fixes.HarmlessValue, Guess: true,
+		Vary: fixes.Variation{EmptyDir: true, EmptyHome: true}}
 	return in.experiment(Trial{Fix: afresh}).Verdict == evidence.Cured
 }
 
@@ -152,7 +154,8 @@ func (in *inquiry) lacking(variables []evidence.Withheld) *Finding {
 // withRealValues is tried only if the user agrees.
 func (in *inquiry) withRealValues(f *Finding, variables []evidence.Withheld) bool {
 	names := namesOf(variables)
-	fix := fixes.Fix{ID: "real-values", Title: "pass on your terminal's " + some(names, 4), Guess: true, Vary: fixes.Variation{Inherit: names, RealValues: true}}
+	fix := fixes.Fix{ID: "real-values", Title: "pass on your terminal's " + some(names, 4), Reach: fixes.RealSecret, Guess: true,
+		Vary: fixes.Variation{Inherit: names, RealValues: true}}
 	verdict := in.prove(f, fix)
 	if verdict == evidence.Untried {
 		f.with("note", "the real value was not used; --share-env tries it")

@@ -28,7 +28,7 @@ func (c Comparison) bearingOn(servers []server) *Comparison {
 	named := strings.FieldsFunc(strings.Join(said, " "), func(c rune) bool { return c != '_' && (c < 'A' || c > 'Z') && (c < '0' || c > '9') })
 	// Two recordings of one client differ in little, and the user has asked what.
 	isBeside := func(name string) bool {
-		mayExplain := failed > 0 && (redact.SecretName(name) || bearsOnLaunch(name) && !describesSession(name))
+		mayExplain := failed > 0 && (redact.SecretName(name) || redact.BearsOnLaunch(name) && !describesSession(name))
 		return !mayExplain && !slices.Contains(named, name) && (len(servers) == 1 || describesSession(name))
 	}
 	all := len(c.OnlyA) + len(c.OnlyB)

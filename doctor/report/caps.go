@@ -91,7 +91,7 @@ func (c caps) cutServer(s *server) (fields []string) {
 	})
 	fields = append(fields, c.cut(s.Case, quoted)...)
 	if len(fields) > 0 && !s.Brief && !s.Carried {
-		d, ok := rejudge(s.Case)
+		d, ok := causes.Judges(s.Case)
 		s.Carried = !ok || !s.agrees(d) || !slices.EqualFunc(s.Findings, d.Findings, func(a, b causes.Finding) bool { return a.Message == b.Message })
 	}
 	for i := range s.Findings {

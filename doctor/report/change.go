@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -23,6 +24,9 @@ type Change struct {
 	Titles               []string
 	Before, After        []byte
 	SetAside             []string
+	// Stored are the server's own files in the first of those folders, which go on into the new copy.
+	// Altered are its published files that have changed, which do not.
+	Stored, Altered []string
 	// Personal means that it writes this machine's paths into a file that others share.
 	Personal bool
 
@@ -62,6 +66,12 @@ func (c Change) Show(w io.Writer, secrets *redact.Redactor, style Style) error {
 	for _, folder := range c.SetAside {
 		p.row(2, "rename", safe(folder))
 	}
+	if len(c.Stored) > 0 {
+		p.row(2, "keep", safe("the new copy gets the files that the server has stored there: "+firstFiles(c.Stored)))
+	}
+	if len(c.Altered) > 0 {
+		p.row(2, "note", safe("if the server keeps data in "+firstFiles(c.Altered)+", copy that back from the renamed folder before you delete it"))
+	}
 	if !bytes.Equal(c.Before, c.After) {
 		p.row(2, "edit", safe(c.Path))
 		c = c.Excerpt()
@@ -72,6 +82,14 @@ func (c Change) Show(w io.Writer, secrets *redact.Redactor, style Style) error {
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+func firstFiles(files []string) string {
+	const most = 8
+	if len(files) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:most], ", "), len(files)-most)
+	}
+	return strings.Join(files, ", ")
 }
 
 // readable makes UTF-16 and CRLF files comparable with their mended form.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,12 @@ func (p *page) logNotes(log *evidence.ClientLog) {
 	}
 	for _, note := range log.Notes {
 		p.row(6, "client log", p.tilde(shorten(inert(note), maxShown)))
+	}
+}
+
+func (p *page) unread(log *evidence.ClientLog) {
+	for _, note := range cmp.Or(log, &evidence.ClientLog{}).Unread {
+		p.row(6, "not read", p.tilde(shorten(inert(note), maxShown)))
 	}
 }
 

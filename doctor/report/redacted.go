@@ -109,18 +109,11 @@ func (s *server) reword(changed *evidence.Case) bool {
 	} else if reflect.DeepEqual(s.Case, changed) {
 		return true
 	}
-	d, ok := rejudge(changed)
+	d, ok := causes.Judges(changed)
 	if s.Carried = !ok || !s.agrees(d); !s.Carried {
 		s.Findings = d.Findings
 	}
 	return !s.Carried
-}
-
-// rejudge classifies evidence that was masked, cut or read from a file. The causes rely on what every real
-// run records, so ok is false for evidence that contradicts itself.
-func rejudge(c *evidence.Case) (diagnosis causes.Diagnosis, ok bool) {
-	defer func() { ok = recover() == nil }()
-	return causes.Classify(c), true
 }
 
 // agrees reports whether a diagnosis is the server's in everything but wording.

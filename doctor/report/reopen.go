@@ -70,6 +70,9 @@ func Reopen(data []byte) (result Result, notes []string, err error) {
 
 const opening lazy.Pattern = `\{\s*"version"\s*:[^,{}]{1,40},\s*"doctor"\s*:`
 
+// HoldsEvidence reports whether --json output begins within the start of a file.
+func HoldsEvidence(start []byte) bool { return opening.Matches(readable(start)) }
+
 // findEvidence takes the last whole piece of evidence, which in a thread is the newest.
 func findEvidence(data []byte) (saved savedResult, notes []string, err error) {
 	text := unquoted(readable(data))
@@ -205,7 +208,7 @@ func (saved savedServer) reopen() (s server, note string, err error) {
 	if s.Carried {
 		return s, "masking or a cut hid something that the verdict rests on, so the verdict is the file's own and was not worked out again", nil
 	}
-	d, ok := rejudge(s.Case)
+	d, ok := causes.Judges(s.Case)
 	if !ok {
 		return s, "", errors.New("its parts contradict each other")
 	}

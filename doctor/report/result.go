@@ -80,6 +80,11 @@ func (r Result) Failed() bool {
 		slices.ContainsFunc(r.Servers, func(s server) bool { return s.Status == causes.Failed })
 }
 
+// Hindered reports whether the doctor was kept from judging a server.
+func (r Result) Hindered() bool {
+	return slices.ContainsFunc(r.Servers, func(s server) bool { return causes.Hindered(s.Findings) })
+}
+
 // serversOf lists the servers that came from one config.
 func (r Result) serversOf(file config) []server {
 	return slices.DeleteFunc(slices.Clone(r.Servers), func(s server) bool { return s.Case.Config != file.Path || s.Client != file.Client })
@@ -91,7 +96,11 @@ func (r Result) JSON(w io.Writer, secrets *redact.Redactor) error {
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(r.redacted(secrets)); err != nil {
+	written := r.shared
+	if r.Reopened { // it has been shared already, and stays whole
+		written = r.redacted
+	}
+	if err := encoder.Encode(written(secrets)); err != nil {
 		return err
 	}
 	_, err := w.Write(escapeControls(encoded.Bytes()))

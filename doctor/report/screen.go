@@ -133,6 +133,7 @@ func (p *page) server(s server, width int) {
 	}
 	p.hanging(start, 6, summary)
 	if s.Status == causes.Skipped {
+		p.unread(s.Case.ClientLog)
 		return
 	}
 	if p.alreadyShown(s) {
@@ -145,6 +146,7 @@ func (p *page) server(s server, width int) {
 	if slices.Contains(p.Repaired, s.Name) && !p.Verbose {
 		p.row(6, "tools", shorten(inert(strings.Join(s.Case.Trace.Tools.Names, ", ")), 2*maxShown))
 	}
+	p.unread(s.Case.ClientLog)
 	p.conformance(s)
 	p.results(s)
 	for _, f := range p.shown(s.Findings) {

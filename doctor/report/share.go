@@ -25,31 +25,40 @@ func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
 			secrets = secrets.Anonymous(env.Home(), cmp.Or(env.Get("USER"), env.Get("USERNAME"), env.Get("LOGNAME")))
 		}
 	}
-	r = r.redacted(secrets)
-	for i := range r.Host.Parents { // a program's name and first arguments say what it is
-		r.Host.Parents[i].Command = shorten(r.Host.Parents[i].Command, maxParentCommand)
-	}
+	r = r.shared(secrets)
 	for i := range r.Configs {
 		narrowProblems(r.Configs[i].Problems, true)
 		r.Configs[i].Findings = causes.ConfigFindings(r.Configs[i].Config)
 	}
 	for i := range r.Servers {
-		r.Servers[i].keepPrivate()
+		r.Servers[i].revise(keepPrivate)
 	}
 	for _, recording := range r.Recordings {
 		for i := range recording.Flags { // an id is raw JSON, which a cut would spoil, and leads nowhere without the log
 			recording.Flags[i].ID = ""
 		}
 	}
+	_, err := io.WriteString(w, withinIssue(r))
+	return err
+}
+
+// shared is the redacted result without the values that no diagnosis needs, for every form that leaves the machine.
+func (r Result) shared(secrets *redact.Redactor) Result {
+	r = r.redacted(secrets)
+	for i := range r.Host.Parents { // a program's name and first arguments say what it is
+		r.Host.Parents[i].Command = shorten(r.Host.Parents[i].Command, maxParentCommand)
+	}
+	for i := range r.Servers {
+		r.Servers[i].revise(r.Servers[i].dropUnneeded)
+	}
 	if r.Comparison != nil {
 		for i, d := range r.Comparison.Differences {
-			if name, isVariable := strings.CutPrefix(d.What, "$"); isVariable && !bearsOnLaunch(name) {
+			if name, isVariable := strings.CutPrefix(d.What, "$"); isVariable && !redact.BearsOnLaunch(name) {
 				r.Comparison.Differences[i].A, r.Comparison.Differences[i].B = redact.Unshown, redact.Unshown
 			}
 		}
 	}
-	_, err := io.WriteString(w, withinIssue(r))
-	return err
+	return r
 }
 
 // focused keeps the evidence of the servers that the report is about: those that fail, or else those with a
@@ -92,46 +101,30 @@ func (s server) brief() server {
 		Case: &evidence.Case{Config: s.Case.Config, Server: evidence.Server{Name: s.Name}}}
 }
 
+// revise changes a copy of each of a server's cases.
+func (s *server) revise(change func(*evidence.Case)) {
+	revised := asSaved(s.Case)
+	eachCase(revised, change)
+	s.reword(revised)
+	s.Case = revised
+}
+
 // keepPrivate drops what is no secret, but no business of a maintainer's either.
-func (s *server) keepPrivate() {
-	private := asSaved(s.Case)
-	eachCase(private, func(c *evidence.Case) {
-		narrowProblems(c.Server.Problems, false)
-		for i := range c.Trace.Calls {
-			c.Trace.Calls[i].Result = ""
-		}
-		own := environ.Env{OS: c.OS, Vars: c.Server.Env}
-		for i, pair := range c.Launch.Env {
-			if name, value := environ.Split(pair); !own.Has(name) && !bearsOnLaunch(name) && !isMark(value) {
-				c.Launch.Env[i] = name + "=" + redact.Unshown
-			}
-		}
-		for i, variable := range c.Facts.Withheld {
-			needed := slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return strings.Contains(f.Message, " "+variable.Name) })
-			if variable.Value != "" && !needed && !bearsOnLaunch(variable.Name) {
-				c.Facts.Withheld[i].Value = redact.Unshown
-			}
-		}
-	})
-	s.reword(private)
-	s.Case = private
+func keepPrivate(c *evidence.Case) {
+	narrowProblems(c.Server.Problems, false)
+	for i := range c.Trace.Calls {
+		c.Trace.Calls[i].Result = ""
+	}
 }
 
-// isMark reports whether a value is one mask, which says more than "not shown" does.
-func isMark(value string) bool {
-	return value == "[empty]" || value != "" && maskPattern.Regexp().FindString(value) == value
-}
-
-// bearsOnLaunch reports whether a variable steers a shell, a runtime, a launcher or the network.
-func bearsOnLaunch(name string) bool {
-	name = strings.ToUpper(name)
-	const names = "PATH PATHEXT HOME USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT COMSPEC SHELL TERM TERM_PROGRAM TERM_PROGRAM_VERSION " +
-		"LANG TMPDIR TEMP TMP CI DEBUG PORT LOG_LEVEL VIRTUAL_ENV CONDA_PREFIX JAVA_HOME JAVA_TOOL_OPTIONS WSL_DISTRO_NAME " +
-		"PROCESSOR_ARCHITECTURE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
-	const prefixes = "NODE_ NPM_CONFIG_ NVM_ FNM_ VOLTA_ ASDF_ MISE_ PNPM_ BUN_ DENO_ PYTHON PYENV_ PIP_ UV_ DOCKER_ DOTNET_ " +
-		"LC_ LD_ DYLD_ SSL_CERT_ XDG_CACHE_ XDG_CONFIG_ XDG_DATA_ MCP_TIMEOUT"
-	return slices.Contains(strings.Fields(names), name) || strings.HasSuffix(name, "_PROXY") ||
-		slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+func (s *server) dropUnneeded(c *evidence.Case) {
+	c.Launch.Env = redact.Inherited(c.Launch.Env, environ.Env{OS: c.OS, Vars: c.Server.Env}.Has)
+	for i, variable := range c.Facts.Withheld {
+		needed := slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return strings.Contains(f.Message, " "+variable.Name) })
+		if variable.Value != "" && !needed && !redact.BearsOnLaunch(variable.Name) {
+			c.Facts.Withheld[i].Value = redact.Unshown
+		}
+	}
 }
 
 // narrowProblems deals with a config that is all on one line, where the offending line holds the other servers too.

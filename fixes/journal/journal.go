@@ -4,14 +4,17 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -47,6 +50,9 @@ type step struct {
 	After  string `json:"after,omitempty"`
 	// MovedTo is the folder's new name.
 	MovedTo string `json:"movedTo,omitempty"`
+	// Carried are the files of that folder that were copied into the folder CarriedTo.
+	Carried   []string `json:"carried,omitempty"`
+	CarriedTo string   `json:"carriedTo,omitempty"`
 }
 
 // writtenSuffix, after a backup's name, names the copy of the new content. An older entry may lack it.
@@ -183,6 +189,38 @@ func (t *Transaction) SetAside(path string) error {
 	s := step{Path: path, MovedTo: freeName(path)}
 	if err := t.take(s, nil, func() error { return platform.Rename(path, s.MovedTo) }); err != nil {
 		return fmt.Errorf("%s was not set aside: %w", path, err)
+	}
+	return nil
+}
+
+// CarryOver copies files from a folder that has been set aside into the one that takes its place.
+func (t *Transaction) CarryOver(folder, to string, files []string) error {
+	at := slices.IndexFunc(t.entry.Steps, func(s step) bool { return s.Path == folder && s.MovedTo != "" })
+	if at < 0 {
+		return nil
+	}
+	s := &t.entry.Steps[at]
+	if err := copyFiles(s.MovedTo, to, files); err != nil {
+		return fmt.Errorf("the server's own files were not copied to %s: %w", to, err)
+	}
+	s.Carried, s.CarriedTo = files, to
+	return t.entry.save()
+}
+
+// copyFiles passes over one that is gone.
+func copyFiles(from, to string, files []string) error {
+	for _, file := range files {
+		data, err := os.ReadFile(filepath.Join(from, file))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		target := filepath.Join(to, file)
+		if err = cmp.Or(err, os.MkdirAll(filepath.Dir(target), 0o750)); err != nil {
+			return err
+		}
+		if err := platform.ReplaceFile(target, data); err != nil {
+			return err
+		}
 	}
 	return nil
 }

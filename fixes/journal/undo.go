@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mcp-doctor/internal/document"
 	"mcp-doctor/platform"
@@ -58,6 +59,29 @@ func Find(home, id string) (Entry, error) {
 		return Entry{}, cmp.Or(err, ErrNothing)
 	}
 	return entries[at], nil
+}
+
+// Earlier gives a file as it was before each change since a moment, and reports whether one of those changes
+// set a folder aside for the server with this name.
+func Earlier(entries []Entry, since time.Time, path, server string) (contents [][]byte, reinstalled bool) {
+	for _, e := range entries {
+		for _, s := range e.Steps {
+			switch {
+			case e.Time.Before(since):
+			case s.MovedTo != "":
+				reinstalled = reinstalled || e.namesServer(server)
+			case platform.SameFile(s.Path, path):
+				before, _ := readFile(filepath.Join(e.dir, filepath.Base(s.Backup)), nil)
+				contents = append(contents, before)
+			}
+		}
+	}
+	return contents, reinstalled
+}
+
+// namesServer relies on a title starting with its server's name.
+func (e *Entry) namesServer(name string) bool {
+	return slices.ContainsFunc(e.Titles, func(title string) bool { return strings.HasPrefix(title, name+": ") })
 }
 
 // Undo reverses the entry that Find gives. What cannot be reversed stays in the journal.
@@ -109,6 +133,10 @@ func (e *Entry) undo(s step) error {
 		if !present(s.MovedTo) {
 			return nil
 		}
+		// The server has gone on writing to these.
+		if err := copyFiles(s.CarriedTo, s.MovedTo, s.Carried); err != nil {
+			return err
+		}
 		if present(s.Path) { // the launcher has reinstalled it
 			if err := platform.Rename(s.Path, freeName(s.Path)); err != nil {
 				return err
@@ -116,6 +144,10 @@ func (e *Entry) undo(s step) error {
 			checkpoint()
 		}
 		return platform.Rename(s.MovedTo, s.Path)
+	}
+	if !present(s.Path) {
+		e.Unchanged = append(e.Unchanged, s.Path)
+		return nil
 	}
 	backup := filepath.Join(e.dir, filepath.Base(s.Backup))
 	before, err := readFile(backup, nil)
@@ -130,7 +162,7 @@ func (e *Entry) undo(s step) error {
 		if written == nil {
 			return fmt.Errorf("%w (and the journal does not show which part was ours)", ErrChanged)
 		}
-		restored, err := document.Merge(written, before, now)
+		restored, err := document.Revert(written, before, now)
 		if err != nil {
 			return fmt.Errorf("%w (%w)", ErrChanged, err)
 		} else if bytes.Equal(restored, now) {
@@ -154,8 +186,5 @@ func (e *Entry) written(s step, before, now []byte) []byte {
 			return data
 		}
 	}
-	namesServer := func(key string) bool { // a title starts with its server's name
-		return slices.ContainsFunc(e.Titles, func(title string) bool { return strings.HasPrefix(title, key+": ") })
-	}
-	return document.Recover(before, now, func(path document.Path) bool { return slices.ContainsFunc(path, namesServer) }, isWritten)
+	return document.Recover(before, now, func(path document.Path) bool { return slices.ContainsFunc(path, e.namesServer) }, isWritten)
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,8 @@ type Log struct {
 	Runs []*Run
 	// Known counts the lines that are in the format, and Damaged those that should have been.
 	Known, Damaged int
+	// Cut means that only the end of the file was read.
+	Cut bool
 
 	// zone is that of times which name none.
 	zone    *time.Location
@@ -82,23 +85,46 @@ func (l *Log) SetFolder(folder string) {
 	}
 }
 
-// Recognise finds the format in which a text says most about a server. It gives nil if there is none.
-func Recognise(file, text string, zone *time.Location) (*Format, *Log) {
-	var format *Format
-	var best *Log
-	for _, f := range []*Format{ClaudeCode(), ClaudeCodeTranscript(), ClaudeDesktop(), Codex(), Gemini(), Copilot(), CopilotTranscript(), VSCode(), Cursor()} {
-		var lines []string
-		for line := range strings.Lines(text) {
-			if f.Wants([]byte(line)) {
-				lines = append(lines, line)
+// maxKept is how much of a log's end is parsed, counting only the lines that a format wants.
+const maxKept = 2 << 20
+
+// Recognise finds the format in which some lines say most about a server. It gives nil if there is none.
+func Recognise(file string, lines iter.Seq[string], zone *time.Location) (format *Format, best *Log) {
+	formats := []*Format{ClaudeCode(), ClaudeCodeTranscript(), ClaudeDesktop(), Codex(), Gemini(), Copilot(), CopilotTranscript(), VSCode(), Cursor()}
+	tails := make([]Tail, len(formats))
+	for line := range lines {
+		raw := []byte(line)
+		for i, f := range formats {
+			if f.Wants(raw) {
+				tails[i].Add(line, len(line), maxKept)
 			}
 		}
-		log := f.Read(file, lines, zone)
+	}
+	for i, f := range formats {
+		log := f.Read(file, tails[i].Lines, zone)
 		if len(log.Runs) > 0 && log.Known > 0 && (best == nil || log.Known > best.Known) {
-			format, best = f, log
+			format, best, log.Cut = f, log, tails[i].Cut
 		}
 	}
 	return format, best
+}
+
+// Tail keeps the last lines that fit a room.
+type Tail struct {
+	Lines []string
+	// Cut means that earlier ones were dropped.
+	Cut   bool
+	costs []int
+	used  int
+}
+
+// Add drops the oldest lines to make room.
+func (t *Tail) Add(line string, cost, room int) {
+	t.Lines, t.costs, t.used = append(t.Lines, line), append(t.costs, cost), t.used+cost
+	for t.used > room {
+		t.used -= t.costs[0]
+		t.Lines[0], t.Lines, t.costs, t.Cut = "", t.Lines[1:], t.costs[1:], true
+	}
 }
 
 // start begins a new run of a server.

@@ -97,7 +97,7 @@ func TestFilesOfRealClients(t *testing.T) {
 			"nostart":  "initialize; closed with status 1; stderr Error: NOTES_TOKEN is required",
 			"badhello": "initialize; invalid expect initialized result", "nohello": "initialize; rejected -32603 database is locked"},
 	} {
-		format, log := Recognise(file, fixture(t, file), time.UTC)
+		format, log := Recognise(file, strings.Lines(fixture(t, file)), time.UTC)
 		if client, _, _ := strings.Cut(file, "/"); format == nil || format.Client != client || log.Damaged > 0 {
 			t.Fatalf("%s was read as %+v: %+v", file, format, log)
 		}
@@ -154,7 +154,7 @@ func runs(want ...string) []string { return want }
 func expectSamples(t *testing.T, client string, write func(...string) string, samples []sample) {
 	t.Helper()
 	for _, s := range samples {
-		format, log := Recognise("", write(s.lines...), time.UTC)
+		format, log := Recognise("", strings.Lines(write(s.lines...)), time.UTC)
 		if format == nil || format.Client != client {
 			t.Errorf("%s: read as %+v", s.name, format)
 			continue
@@ -203,7 +203,7 @@ func TestClaudeDesktop(t *testing.T) {
 	})
 
 	shared := "2026-10-01T09:00:00.000Z [info] [a] Initializing server...\n2026-10-01T09:00:00.000Z [error] [b] spawn b ENOENT\n"
-	format, log := Recognise("", shared, time.UTC)
+	format, log := Recognise("", strings.Lines(shared), time.UTC)
 	expectRuns(t, "shared log", Place{Format: format, Server: "b"}.Of(log), "initialize; not-started")
 }
 
@@ -216,7 +216,7 @@ func TestClaudeDesktopLaunch(t *testing.T) {
 		`["/opt/my tools/npx"] ["/bin"] true`:                          {using + "path: { metadata: { paths: [ '/bin', [length]: 1 ] } } %o"},
 		`["/opt/my tools/npx"] [] true`:                                {using + "path: {", "|  metadata: {", "|    paths: [ '/opt/b"},
 	} {
-		_, log := Recognise("", desktopLog(lines...), time.UTC)
+		_, log := Recognise("", strings.Lines(desktopLog(lines...)), time.UTC)
 		if run := log.Runs[0]; fmt.Sprintf("%q %q %t", run.Argv, run.Path, run.ProgramOnly) != want || run.Stderr != nil {
 			t.Errorf("want %s, got %+v", want, run)
 		}
@@ -282,7 +282,7 @@ func TestCallsThatNeverReachedTheServerAreNoFailures(t *testing.T) {
 		"copilot": `{` + at + `"type":"tool.execution_start","data":{"toolCallId":"1","mcpServerName":"notes","mcpToolName":"find"}}` + "\n" +
 			`{` + at + `"type":"tool.execution_complete","data":{"toolCallId":"1","success":false,"error":{"message":"no","code":"denied"}}}`,
 	} {
-		_, log := Recognise("", text, time.UTC)
+		_, log := Recognise("", strings.Lines(text), time.UTC)
 		expectRuns(t, client, log.Runs, "ready")
 	}
 }
@@ -298,7 +298,7 @@ func TestAServersOwnErrorIsNotTakenForTheClientsWords(t *testing.T) {
 func TestConversationsAreNoLogs(t *testing.T) {
 	talk := `{"type":"response_item","payload":{"type":"message","text":"what is \"McpToolCall\" (notes MCP Server)?","x":"McpToolCall"}}`
 	for _, text := range []string{"", "hello\n", "{}", talk, "2026-10-01 09:00:00.000 [info] update#setState idle"} {
-		if format, _ := Recognise("", text, time.UTC); format != nil {
+		if format, _ := Recognise("", strings.Lines(text), time.UTC); format != nil {
 			t.Errorf("%q was read as a log of %s", text, format.Client)
 		}
 	}
@@ -315,7 +315,7 @@ func TestDamagedFilesAreSurvived(t *testing.T) {
 		text := rapid.SampledFrom(texts).Draw(t, "file")
 		from := rapid.IntRange(0, len(text)).Draw(t, "from")
 		to := rapid.IntRange(from, min(from+40, len(text))).Draw(t, "to")
-		if _, log := Recognise("", text[:from]+rapid.String().Draw(t, "damage")+text[to:], time.UTC); log != nil {
+		if _, log := Recognise("", strings.Lines(text[:from]+rapid.String().Draw(t, "damage")+text[to:]), time.UTC); log != nil {
 			for _, incident := range Incidents(log.Runs) {
 				if incident.Failure() == nil && incident.Dropped == nil {
 					t.Fatalf("an incident without a reason: %+v", incident)

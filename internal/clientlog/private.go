@@ -2,13 +2,12 @@ package clientlog
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
 )
 
 // minPrivate is the length from which a value is worth hiding. A shorter one would also match within other words.
@@ -31,42 +30,7 @@ func Hider(calls []evidence.ToolCall) func(string) string {
 	for _, call := range calls {
 		values = append(values, valuesIn(call.Arguments)...)
 	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, value := range values {
-		escaped, _ := json.Marshal(value)
-		pairs = append(pairs, value, "[argument]", string(escaped[1:len(escaped)-1]), "[argument]")
-	}
-	whole, pieces := strings.NewReplacer(pairs...), map[string]bool{}
-	for _, value := range values {
-		for i := 0; i+minPiece <= len(value) && len(pieces) < maxPieces; i++ {
-			pieces[value[i:i+minPiece]] = true
-		}
-	}
-	return func(text string) string { return withoutPieces(whole.Replace(text), pieces) }
-}
-
-const (
-	// minPiece is the shortest part of a value that is hidden, where an error shortens the value or quotes from it.
-	minPiece  = 12
-	maxPieces = 1 << 17
-)
-
-func withoutPieces(text string, pieces map[string]bool) string {
-	var kept strings.Builder
-	hiddenTo := -1
-	for i := range len(text) {
-		if i+minPiece <= len(text) && pieces[text[i:i+minPiece]] {
-			if i > hiddenTo {
-				kept.WriteString("[argument]")
-			}
-			hiddenTo = i + minPiece
-		}
-		if i >= hiddenTo {
-			kept.WriteByte(text[i])
-		}
-	}
-	return strings.ToValidUTF8(kept.String(), "")
+	return redact.Private(values)
 }
 
 // valuesIn lists the texts and numbers at any depth, and each line of a text, but not the names of members.

@@ -51,9 +51,13 @@ func (r *reader) hold(code, message, help string) {
 	}
 }
 
-func (r *reader) holdUntrusted(folder, help string) {
+// holdUntrusted is told whether the client has yet to ask about the folder, which in some modes it never does.
+func (r *reader) holdUntrusted(folder, help string, unasked bool) {
 	r.hold(evidence.FolderUntrusted, fmt.Sprintf("%s does not load this server in %s, which you have not marked as trusted", r.client.Title, folder),
 		"if you trust that folder, "+help)
+	if unasked {
+		r.server.Problems[len(r.server.Problems)-1].ID = evidence.UnaskedTrustProblem
+	}
 }
 
 // Hold is the problem of a server that waits for the user's consent in its client, or nil.

@@ -129,13 +129,15 @@ func TestWhatCodexLoads(t *testing.T) {
 	})
 }
 
+var geminiTrusts = files{home + ".gemini/trustedFolders.json": `{"/home/sam": "TRUST_FOLDER"}`}
+
 func TestWhatGeminiLoads(t *testing.T) {
 	const user, shared, folders = home + ".gemini/settings.json", project + ".gemini/settings.json", home + ".gemini/trustedFolders.json"
 	const distrust = `{"/home/sam": "TRUST_FOLDER", "/home/sam/project": "DO_NOT_TRUST"}`
 	checkStates(t, map[string]stateCase{
-		"no state":                   {files{user: runs("user")}, lines("user")},
-		"project over user":          {files{shared: runs("project"), user: runs("user")}, lines("project | config-duplicate: *", "user | off: *gemini mcp remove --scope project notes")},
-		"a file that it cannot read": {files{shared: "\ufeff" + runs("project"), user: runs("user")}, lines("project", "user")},
+		"freshly installed":          {files{user: runs("user")}, lines("user | folder-untrusted: *")},
+		"project over user":          {geminiTrusts.with(files{shared: runs("project"), user: runs("user")}), lines("project | config-duplicate: *", "user | off: *gemini mcp remove --scope project notes")},
+		"a file that it cannot read": {geminiTrusts.with(files{shared: "\ufeff" + runs("project"), user: runs("user")}), lines("project", "user")},
 		"distrusted":                 {files{user: runs("user"), folders: distrust}, lines("user | folder-untrusted: */permissions trust*")},
 		"not yet asked":              {files{user: runs("user"), folders: `{"/other": "TRUST_FOLDER"}`}, lines("user | folder-untrusted: *")},
 		"trusted with its parent":    {files{user: runs("user"), folders: `{"/home/sam/other": "TRUST_PARENT"}`}, lines("user")},
@@ -143,7 +145,7 @@ func TestWhatGeminiLoads(t *testing.T) {
 		"disabled":                   {files{user: runs("user"), home + ".gemini/mcp-server-enablement.json": `{"notes": {"enabled": false}}`}, lines("user | off: *gemini mcp enable notes")},
 		"excluded by the project":    {files{user: runs("user"), shared: `{"mcp": {"excluded": ["notes"]}}`}, lines("user | off: *mcp.excluded in " + shared)},
 		"not allowed":                {files{shared: runs("project"), user: `{"mcp": {"allowed": ["other"]}}`}, lines("project | off: *mcp.allowed in " + user)},
-		"filter":                     {files{user: `{"mcpServers": {"notes": {"command": "x", "includeTools": ["add(a)"]}}}`}, lines("x | filter: *Names:[add]*")},
+		"filter":                     {geminiTrusts.with(files{user: `{"mcpServers": {"notes": {"command": "x", "includeTools": ["add(a)"]}}}`}), lines("x | filter: *Names:[add]*")},
 	})
 }
 

@@ -240,7 +240,7 @@ func admitClaudeCode(r *reader) {
 	if r.config.Plugin != nil || !endsWith(r.config.Path, ".mcp.json") {
 		// In a folder that it has never seen, Claude Code asks before it does anything.
 		if says(project.Get("hasTrustDialogAccepted"), "false") && !trusts && !m.same(m.Dir, m.Env.Home()) {
-			r.holdUntrusted(m.Dir, accept)
+			r.holdUntrusted(m.Dir, accept, true)
 		}
 		return
 	}
@@ -264,7 +264,7 @@ func admitClaudeCode(r *reader) {
 	switch {
 	case approved || !used:
 	case !trusts:
-		r.holdUntrusted(m.Dir, accept+", then approve the server")
+		r.holdUntrusted(m.Dir, accept+", then approve the server", false)
 	default:
 		r.hold(evidence.ApprovalPending, "Claude Code does not load this project's server until you approve it",
 			fmt.Sprintf("run claude in %s and approve it when asked, or add %q to enabledMcpjsonServers in .claude/settings.local.json", m.Dir, name))

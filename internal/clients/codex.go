@@ -152,7 +152,7 @@ func admitCodex(r *reader) {
 			break
 		}
 	}
-	r.holdUntrusted(r.config.Workspace, fmt.Sprintf(`set trust_level = "trusted" under [projects.%q] in %s`, r.config.Workspace, user))
+	r.holdUntrusted(r.config.Workspace, fmt.Sprintf(`set trust_level = "trusted" under [projects.%q] in %s`, r.config.Workspace, user), false)
 }
 
 // codexPlugins are in Claude Code's format, but Codex expands nothing in them.

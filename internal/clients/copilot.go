@@ -77,7 +77,7 @@ func admitCopilot(r *reader) {
 	state := m.settings(file)
 	folders := slices.Concat(texts(state.Get("trustedFolders")), texts(state.Get("trusted_folders")))
 	if r.config.Shared && state != nil && !slices.ContainsFunc(folders, func(folder string) bool { return m.holds(folder, m.Dir) }) {
-		r.holdUntrusted(m.Dir, fmt.Sprintf("run copilot there and have it remember the folder, or add it to trustedFolders in %s", file))
+		r.holdUntrusted(m.Dir, fmt.Sprintf("run copilot there and have it remember the folder, or add it to trustedFolders in %s", file), false)
 	}
 }
 

@@ -177,10 +177,10 @@ func admitGemini(r *reader) {
 	if p := r.config.Plugin; p != nil && len(p.sealed) > 0 { // every server of an extension gets all its settings
 		r.seal(sealedBy(r.client))
 	}
-	// A new terminal opens in the home folder, which is seldom where the user means to work.
-	asked := len(members(m.settings(geminiTrustFile(m)))) > 0 && !m.same(m.Dir, m.Env.Home())
-	if decision == distrusted || decision == undecided && asked {
-		r.holdUntrusted(m.Dir, fmt.Sprintf(`type /permissions trust in Gemini CLI, or set %q to "TRUST_FOLDER" in %s`, m.Dir, geminiTrustFile(m)))
+	// A new terminal opens in the home folder, while the user works in one that they have trusted.
+	worksElsewhere := len(members(m.settings(geminiTrustFile(m)))) > 0 && m.same(m.Dir, m.Env.Home())
+	if decision == distrusted || decision == undecided && !worksElsewhere && r.config.Installed() {
+		r.holdUntrusted(m.Dir, fmt.Sprintf(`type /permissions trust in Gemini CLI, or set %q to "TRUST_FOLDER" in %s`, m.Dir, geminiTrustFile(m)), decision == undecided)
 	}
 }
 

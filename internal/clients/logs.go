@@ -1,8 +1,7 @@
 package clients
 
 import (
-	"bytes"
-	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -68,27 +67,23 @@ func (c *Config) BackupPatterns() []string {
 	return m.patterns([]string{claudeFolder(m, "backups"), m.parent(c.file())}, ".claude.json.backup*")
 }
 
-// DiffersIn reports whether another version of a JSON config has this entry in another form.
+// DiffersIn reports whether another state of the file starts a server differently. A proxy in front makes no difference.
 func (c *Config) DiffersIn(other []byte, server evidence.Server) bool {
-	then, now := canonicalAt(other, server.Key), canonicalAt(c.Data, server.Key)
-	return then != nil && now != nil && !bytes.Equal(then, now)
+	earlier, err := c.Reload(other)
+	if err != nil {
+		return false
+	}
+	then, found := earlier.Find(server.Key)
+	settings := func(s evidence.Server) string {
+		return fmt.Sprintf("%q", []any{s.Argv, slices.Sorted(slices.Values(s.Env)), s.Cwd, s.URL, slices.Sorted(slices.Values(s.Headers)), s.Transport,
+			s.Rules.StartLimit.String(), s.Rules.Calls.Limit.String()})
+	}
+	return found && (settings(then.Server) != settings(server) || len(then.Launch.Env) < len(c.launchOf(server).Env))
 }
 
-// canonicalAt gives the value at a key with its members in order, or nil.
-func canonicalAt(data []byte, key []string) []byte {
-	for _, name := range key {
-		var members map[string]json.RawMessage
-		if json.Unmarshal(data, &members) != nil {
-			return nil
-		}
-		data = members[name]
-	}
-	var value any
-	if json.Unmarshal(data, &value) != nil {
-		return nil
-	}
-	canonical, _ := json.Marshal(value)
-	return canonical
+func (c *Config) launchOf(server evidence.Server) evidence.Launch {
+	entry, _ := c.Find(server.Key)
+	return entry.Launch
 }
 
 // Ran reports whether a run may be of this entry, as far as its log gives the command.

@@ -90,7 +90,7 @@ func outcomes(t *testing.T, held files) (lines []string) {
 func runs(command string) string { return `{"mcpServers": {"notes": {"command": "` + command + `"}}}` }
 
 func TestShadowLastsThroughAnEdit(t *testing.T) {
-	user := discover(t, machine("linux", files{"/home/sam/project/.gemini/settings.json": runs("a"), "/home/sam/.gemini/settings.json": runs("b")}))[1]
+	user := discover(t, machine("linux", geminiTrusts.with(files{"/home/sam/project/.gemini/settings.json": runs("a"), "/home/sam/.gemini/settings.json": runs("b")})))[1]
 	edited, err := user.Apply(user.Entries[0].Server, Edit{Argv: []string{"c"}})
 	if err != nil || edited.Entries[0].Server.Skip == "" {
 		t.Errorf("%+v, %v", edited, err)

@@ -73,7 +73,7 @@ func TestGeminiExtensions(t *testing.T) {
 		return `{"name": "kit", "settings": [` + settings + `], "mcpServers": {"notes": {"command": "${extensionPath}${/}s", "args": ["${workspacePath}"]}}}`
 	}
 	const line, secret = folder + "kit/s /home/sam/project", `{"envVar": "KIT_KEY", "sensitive": true}`
-	held := files{folder + "kit/gemini-extension.json": manifest("")}
+	held := geminiTrusts.with(files{folder + "kit/gemini-extension.json": manifest("")})
 	rules := func(list string) files {
 		return held.with(files{folder + "extension-enablement.json": `{"kit": {"overrides": [` + list + `]}}`})
 	}
@@ -83,7 +83,7 @@ func TestGeminiExtensions(t *testing.T) {
 		"enabled again here": {rules(`"!/home/sam/*", "/home/sam/project/*"`), lines(line)},
 		"disabled elsewhere": {rules(`"!/home/sam/pro/*"`), lines(line)},
 		"a secret":           {files{folder + "kit/gemini-extension.json": manifest(secret)}, lines(line + " | sealed: *")},
-		"a saved setting":    {files{folder + "kit/gemini-extension.json": manifest(secret), folder + "kit/.env": "KIT_KEY=k"}, lines(line)},
+		"a saved setting":    {held.with(files{folder + "kit/gemini-extension.json": manifest(secret), folder + "kit/.env": "KIT_KEY=k"}), lines(line)},
 		"linked":             {files{folder + "kit/.gemini-extension-install.json": `{"type": "link", "source": "/src"}`, "/src/gemini-extension.json": manifest("")}, lines("/src/s *")},
 		"overridden":         {held.with(files{user: runs("user")}), lines("user | config-duplicate: *", "* | off: this plugin-scope*")},
 		"adjusted":           {held.with(files{user: `{"mcpServers": {"notes": {"excludeTools": ["a"]}}}`}), lines(" | off: it only adjusts*", line+" | filter: *Names:[a]*")},

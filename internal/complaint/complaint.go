@@ -45,6 +45,8 @@ type Complaint struct {
 	Survived bool
 	// Optional means that the program says that it can do without what it lacks.
 	Optional bool
+	// Conditional means that it is needed for one purpose only, and SaysSet that the error calls one of its Variables set.
+	Conditional, SaysSet bool
 	// Disabling means that the program says that it will not work because of this.
 	Disabling bool
 	// Repeats counts the earlier statements that say the same, as a program that keeps retrying prints them.
@@ -64,6 +66,7 @@ const (
 	// Unanswered is a connection that timed out, had no route, was cut, or failed without a reason.
 	Unanswered Kind = "unanswered"
 	Untrusted  Kind = "untrusted" // its certificate
+	NotTLS     Kind = "not-tls"   // it answers a TLS greeting in plain text
 	Rejected   Kind = "rejected"  // credentials, by whoever is at the address
 	// BadStatus is an HTTP status other than 401 and 403. Value holds it.
 	BadStatus     Kind = "bad-status"

@@ -13,7 +13,8 @@ func networkRules() []rule {
 		{kind: PortTaken, pattern: `(?i)EADDRINUSE|(?:address|port)\b.{0,30}\b(?:already )?in use|AddrInUse|port is already allocated|(?:errno|os error|winerror) (?:98|48|10048)\b|one usage of each socket`},
 		{kind: PortForbidden, pattern: `(?i)listen EACCES|bind: permission denied|BindException: Permission|attempting to bind.*permission denied|(?:os error|winerror) 10013`},
 		{kind: Untrusted, pattern: `(?i)CERTIFICATE_VERIFY_FAILED|self[- _]signed[ _]cert|unable to (?:get local issuer|verify the first) cert|certificate (?:has expired|signed by unknown|is not (?:trusted|valid))|` +
-			`x509: |PKIX path|invalid peer certificate|remote certificate is invalid|ERR_TLS_CERT|certificate verify failed|wrong[ _]version[ _]number`},
+			`x509: |PKIX path|invalid peer certificate|remote certificate is invalid|ERR_TLS_CERT|certificate verify failed`},
+		{kind: NotTLS, pattern: `(?i)wrong[ _]version[ _]number`},
 		{kind: Unresolved, pattern: `(?:ENOTFOUND|EAI_AGAIN|querySrv E\w+) ([\w.\[\]:-]*[\w\]])|UnknownHostException: ([\w.-]+)|lookup ([\w.-]+)(?: on \S+)?: |(?i:(?:translate|resolve) host(?: ?name)?:? )["']?([\w.-]+)|` +
 			`Unknown MySQL server host '([^']+)'`},
 		{kind: Unresolved, pattern: `(?i)ENOTFOUND\b.*getaddrinfo|\bENOTFOUND\b|EAI_AGAIN|gaierror|getaddrinfo|Name or service not known|nodename nor servname|failure in name resolution|no such host|` +

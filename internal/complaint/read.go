@@ -159,6 +159,10 @@ const (
 	dispensable pattern = `(?i)optional|default|fall(?:s|ing)? ?back|\binstead\b|keyless|anonymous|unauthenticated|\b(?:demo|mock|public)\b|rate.?limit|telemetry|analytics|metrics|tracing|otel|` +
 		`sentry_dsn|error report|for updates?|update check|latest version|` +
 		`not (?:set|found|provided|configured)[,.;:] +(?:using|running|connecting|continuing)|only (?:required|needed|used) (?:for|with|when|if)`
+	// neededFor gives the purpose for which a program wants a setting, and wholeServer is one that leaves nothing working.
+	neededFor   pattern = `(?i)(?:required|needed|\bset(?: it| \w+)?) ((?:for|when|if|to) [^.;\n]+)|((?:\S+ ){1,3}(?:is|are|will be) disabled)`
+	wholeServer pattern = `(?i)\b(?:all|any|every|this|server|mcp|api|auth\w*|connect\w*|run|start|work|operat\w+|function|continue|proceed|your|a valid)\b|^(?:\S+ )?tools|(?:use|for) (?:the )?tools`
+	saysSet     pattern = `\b[A-Z][A-Z0-9_]+:? (?:is )?(?:set|configured|present|found|provided)\b`
 	// disables is how a program that goes on says that it will not work.
 	disables pattern = `(?i)\bwill (?:all |probably |likely )?(?:fail|not (?:work|function)|be unavailable)|\b(?:won't|cannot|can't) (?:work|function)`
 	// progress is how a program says that it got further.
@@ -310,12 +314,14 @@ func (r Reading) complaintAt(at int) Complaint {
 	c.Advice, c.Command = adviceIn(paragraph), commandIn(paragraph)
 	c.Panic = panics.Matches(s.head().text)
 	c.Optional, c.Disabling = dispensable.Matches(paragraph), disables.Matches(s.text())
+	purpose := neededFor.Group(s.text())
+	c.Conditional, c.SaysSet = purpose != "" && !wholeServer.Matches(purpose), saysSet.Matches(s.text())
 	c.Needs = cmp.Or(c.Needs, framework.Group(paragraph))
 	c.addNames(s, paragraph)
 	if c.Kind == Unknown && (c.Command != "" || c.Advice != "" || len(c.Options) > 0 && !s.head().npm && !failedRun.Matches(paragraph)) {
 		c.Kind = Demand
 	}
-	if c.Subject == "" && (c.OfNetwork() || c.Is(Untrusted, Rejected, BadStatus)) {
+	if c.Subject == "" && (c.OfNetwork() || c.Is(Untrusted, NotTLS, Rejected, BadStatus)) {
 		c.Subject = cmp.Or(addressIn(paragraph), addressIn(strings.Join(s.source, "\n")), r.addressBefore(at))
 	}
 	// Attempts are counted, and the same error may be logged under several headings.

@@ -67,7 +67,7 @@ func firstMatch(rules []rule, message []line) (Complaint, line) {
 			}
 		}
 		c.Subject = cmp.Or(c.Subject, r.subject)
-		l := message[strings.Count(text[:at[0]], "\n")]
+		l := lineAt(message, at[0])
 		if l.npm && opensOnly.Matches(l.text) {
 			l = (&statement{messages: [][]line{message}}).telling()
 		}
@@ -76,10 +76,20 @@ func firstMatch(rules []rule, message []line) (Complaint, line) {
 	return Complaint{}, line{}
 }
 
+// lineAt is the line that holds an offset into the joined message.
+func lineAt(message []line, offset int) line {
+	for _, l := range message {
+		if offset -= len(l.text) + 1; offset < 0 {
+			return l
+		}
+	}
+	return line{}
+}
+
 // refined finds the subject where the wording has no fixed place for it, and tells apart kinds that share their wording.
 func (s *statement) refined(c Complaint, l line) Complaint {
 	switch c.Kind {
-	case Refused, Unresolved, Unanswered, Untrusted, Rejected, BadStatus, NoRegistry:
+	case Refused, Unresolved, Unanswered, Untrusted, NotTLS, Rejected, BadStatus, NoRegistry:
 		return s.withAddress(c, l)
 	case PortTaken, PortForbidden:
 		c.Subject = cmp.Or(c.Subject, portIn.Group(l.text), portIn.Group(s.text()))

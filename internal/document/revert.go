@@ -12,17 +12,26 @@ import (
 // Merge makes the change from base to target in current, a later state of base, and keeps all else that current holds.
 // It fails if current has changed the same part. A change of spelling alone is dropped once its lines are gone.
 func Merge(base, target, current []byte) ([]byte, error) {
+	return merger{}.files(base, target, current)
+}
+
+// Revert is Merge for taking a change back. An object that current no longer has needs nothing taken back.
+func Revert(changed, before, current []byte) ([]byte, error) {
+	return merger{passesGone: true}.files(changed, before, current)
+}
+
+func (m merger) files(base, target, current []byte) ([]byte, error) {
 	if bytes.Equal(current, base) || bytes.Equal(current, target) {
 		return target, nil
 	}
 	// Comparing whole files line by line takes many times their size.
 	if path, from, to := narrowed(base, target); len(path) > 0 {
-		return Within(current, JSON, path, func(now []byte) ([]byte, error) { return merge(from, to, now) })
+		return Within(current, JSON, path, func(now []byte) ([]byte, error) { return m.merge(from, to, now) })
 	}
-	return merge(base, target, current)
+	return m.merge(base, target, current)
 }
 
-func merge(base, target, current []byte) ([]byte, error) {
+func (m merger) merge(base, target, current []byte) ([]byte, error) {
 	from, syntax := parseAny(base)
 	if from == nil {
 		_, syntax = parseAny(target)
@@ -44,7 +53,7 @@ func merge(base, target, current []byte) ([]byte, error) {
 		}
 		return byLine, nil
 	}
-	m := merger{syntax: syntax}
+	m.syntax = syntax
 	m.value(nil, from.Root, to.Root, now.Root)
 	if len(m.conflicts) > 0 {
 		return nil, fmt.Errorf("%q is different now", m.conflicts[0].String())

@@ -14,9 +14,11 @@ type revision struct {
 // merger compares three trees, and lists the edits that carry the difference from base to target over to current.
 // A nil node is a value that is not there. Paths are those of current.
 type merger struct {
-	syntax    Syntax
-	changes   []revision
-	conflicts []Path
+	syntax Syntax
+	// passesGone leaves out the changes within an object that has been deleted.
+	passesGone bool
+	changes    []revision
+	conflicts  []Path
 }
 
 func (m *merger) plan(path Path, step func(*Document) (*Document, error)) {
@@ -26,6 +28,7 @@ func (m *merger) plan(path Path, step func(*Document) (*Document, error)) {
 func (m *merger) value(path Path, base, target, current *Node) {
 	switch {
 	case same(base, target), same(target, current):
+	case m.passesGone && current == nil && hasKind(Object, base, target):
 	case hasKind(Object, base, target, current), base == nil && hasKind(Object, target) && target.size() > 0 && (current == nil || current.Kind == Object):
 		m.members(path, base, target, current)
 	case hasKind(Array, base, target, current) && base.size() > 0 && hasKind(Object, base.Items...):
@@ -75,7 +78,7 @@ func (m *merger) entries(path Path, base, target, current *Node) {
 	for i, entry := range base.Items {
 		to, now := counterpart(base, i, target), counterpart(base, i, current)
 		switch {
-		case to >= 0 && equal(entry, target.Items[to]):
+		case to >= 0 && (equal(entry, target.Items[to]) || m.passesGone && now < 0):
 		case to < 0 || now < 0:
 			m.conflicts = append(m.conflicts, path)
 		default:

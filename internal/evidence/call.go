@@ -27,6 +27,10 @@ type Call struct {
 	// Tries and Failures count all calls of this tool in the conversation.
 	Tries    int `json:"tries,omitempty"`
 	Failures int `json:"failures,omitempty"`
+	// Streak counts its failures since it last worked.
+	Streak int `json:"streak,omitempty"`
+	// Open means that the recording is live, and the client may still be waiting for it.
+	Open bool `json:"open,omitempty"`
 
 	// Arguments have the form "name: type". Values and Result are kept only for a call that the user typed.
 	Arguments []string `json:"arguments,omitempty"`
@@ -60,6 +64,11 @@ func (c Call) Name() string {
 		return "a tool" // some clients do not log which
 	}
 	return c.Tool + c.Method
+}
+
+// Recovered reports whether it is an error after which the same tool has worked.
+func (c Call) Recovered() bool {
+	return c.Error != nil && c.Failures < c.Tries && c.Streak == 0 && !c.Requested
 }
 
 // AtCall gives the trace as it stands for a call that failed, in the form that a failed start has, so that the same causes read it.

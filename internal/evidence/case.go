@@ -25,6 +25,10 @@ type Case struct {
 	Launch Launch `json:"launch"`
 	Facts  Facts  `json:"facts"`
 	Trace  Trace  `json:"trace"`
+	// Sandbox names the sandbox that the doctor itself ran in, or is empty.
+	Sandbox string `json:"sandbox,omitempty"`
+	// Panic is the error in the doctor's own code that cut this examination short.
+	Panic string `json:"panic,omitempty"`
 	// ClientLog is nil where the client has written nothing about the server.
 	ClientLog   *ClientLog   `json:"clientLog,omitempty"`
 	Experiments []Experiment `json:"experiments,omitempty"`
@@ -45,9 +49,11 @@ type Attempt struct {
 // Experiment is one changed launch and, when the change helped, the unchanged launch that followed it.
 type Experiment struct {
 	// ID is how a cause finds its experiment again. It holds no user data, so it survives redaction.
-	ID      string   `json:"id" redact:"-"`
-	Title   string   `json:"title"`
-	Verdict Verdict  `json:"verdict"`
+	ID      string  `json:"id" redact:"-"`
+	Title   string  `json:"title"`
+	Verdict Verdict `json:"verdict"`
+	// Reason says why the engine did not run it.
+	Reason  Reason   `json:"reason,omitempty"`
 	Trial   Outcome  `json:"trial"`
 	Control *Outcome `json:"control,omitempty"`
 	// Next is the changed launch, examined in turn because it failed in a new way.
@@ -67,6 +73,19 @@ const (
 	Superseded Verdict = "superseded"
 )
 
+// Reason is why a trial was not run.
+type Reason string
+
+const (
+	NeedsConsent Reason = "needs-consent" // it goes beyond what the entry names
+	RepeatsCall  Reason = "repeats-call"  // of a tool that may have effects
+	Refused      Reason = "refused"       // it would send credentials that have been refused
+	OutOfTime    Reason = "out-of-time"
+	WouldHang    Reason = "would-hang"
+	TurnedOff    Reason = "turned-off" // by --no-experiments
+	Unwritable   Reason = "unwritable" // in the client's config
+)
+
 // Outcome sums up one launch of an experiment.
 type Outcome struct {
 	Works bool   `json:"works"`
@@ -75,6 +94,9 @@ type Outcome struct {
 	Took  Millis `json:"ms"`
 	// Symptom says in one line how it failed.
 	Symptom string `json:"symptom,omitempty"`
+	// Asks names the variables that its error asks for, and Status is the HTTP status that ended it.
+	Asks   []string `json:"asks,omitempty"`
+	Status int      `json:"status,omitempty"`
 }
 
 // Millis is a duration as it is saved.

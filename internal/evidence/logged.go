@@ -11,8 +11,10 @@ type ClientLog struct {
 	LastReady time.Time `json:"lastReady,omitzero"`
 	// Failures are those that still stand, the latest first.
 	Failures []LoggedFailure `json:"failures,omitempty"`
-	// Notes say what is history, and what could not be read.
+	// Notes say what is history, and what could not be understood.
 	Notes []string `json:"notes,omitempty"`
+	// Unread says what was left out for a limit.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // Decides reports whether the log is the only witness, and shows enough for a verdict. The log may be nil.
@@ -35,6 +37,8 @@ type LoggedFailure struct {
 	Call    bool   `json:"call,omitempty"`
 	Dropped bool   `json:"dropped,omitempty"`
 	Tool    string `json:"tool,omitempty"`
+	// Rewritten means that the config has been written since, and nothing shows whether this entry has changed.
+	Rewritten bool `json:"rewritten,omitempty"`
 	// Replayable means that the call's arguments are on record.
 	Replayable bool `json:"replayable,omitempty"`
 	// Times counts the failures in a row, and Successes the recent calls of the same tool that worked.

@@ -9,6 +9,8 @@ type NearMiss struct {
 	Variable string `json:"variable,omitempty"`
 	Path     string `json:"path"`
 	Found    string `json:"found"`
+	// Respelt means that Found is the same path, spelt properly, and not one that only resembles it.
+	Respelt bool `json:"respelt,omitempty"`
 }
 
 // Place is a part of an entry.

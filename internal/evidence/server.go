@@ -107,6 +107,9 @@ const TildeProblem = "variable-tilde"
 // LoginPathProblem is the ID of a command that only the unconfirmed part of a modelled PATH holds.
 const LoginPathProblem = "login-path"
 
+// UnaskedTrustProblem is the ID of a folder that the client has not yet asked about, and in some modes never does.
+const UnaskedTrustProblem = "trust-unasked"
+
 // DroppedProblem is the ID of a variable that the client leaves out of an entry's env.
 const DroppedProblem = "env-dropped"
 
@@ -123,6 +126,8 @@ type Launch struct {
 	Sockets bool `json:"sockets,omitempty"`
 	// Unknown names the variables that a recording masks, and that the launch therefore lacks.
 	Unknown []string `json:"unknown,omitempty"`
+	// Answered means that the server answered when it was recorded, with those variables.
+	Answered bool `json:"answered,omitempty"`
 
 	Transport Transport `json:"transport"`
 	URL       string    `json:"url,omitempty"`

@@ -76,6 +76,10 @@ type Trace struct {
 	CallsWorked int    `json:"callsWorked,omitempty"`
 	// Misuse says why a call that was asked for was not made.
 	Misuse string `json:"-"`
+	// Unrecorded counts the errors and unanswered requests of which a recording, for its limits, holds only the flag.
+	Unrecorded int `json:"unrecorded,omitempty"`
+	// Unsent names the tools whose calls were asked for, but came after one that hung or ended the server.
+	Unsent []string `json:"unsent,omitempty"`
 	// Call is the one that the trace stands at, at the stage tools/call.
 	Call *Call `json:"call,omitempty"`
 

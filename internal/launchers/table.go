@@ -19,6 +19,9 @@ type Launcher struct {
 
 	// These options choose its folder, choose its runtime, add a dependency, spare the registry and silence its banner.
 	FolderOption, RuntimeOption, DependencyOption, OfflineOption, QuietOption string
+	// EnvironmentVariable moves the environment that it keeps in a project, and replaces when its runtime changes.
+	// SpareOption makes it leave that alone.
+	EnvironmentVariable, SpareOption string
 	// EnvOptions pass a variable on to a server that inherits none.
 	EnvOptions []string
 	// IsolatingOptions make the runtime ignore its variables. UnbufferedOption works even then.
@@ -101,7 +104,7 @@ var table = []Launcher{
 		LateOptions: "--from --with --python"},
 	{Name: "uv run", commands: []string{"uv run"}, Runtime: "python", Role: RunsProject, valued: uvValued, isScript: namesPythonFile,
 		ProjectFiles: uvProject, FolderOption: "--directory", RuntimeOption: "--python", DependencyOption: "--with",
-		LateOptions: "--directory --project --with --python"},
+		EnvironmentVariable: "UV_PROJECT_ENVIRONMENT", SpareOption: "--isolated", LateOptions: "--directory --project --with"},
 	{Name: "docker", Role: RunsContainer, switches: dockerSwitches, EnvOptions: []string{"-e", "--env"},
 		LateOptions: "-i --rm -e --env --env-file -v --mount --network",
 		commands:    []string{"docker run", "docker container run", "docker exec", "podman run", "podman container run", "podman exec"}},

@@ -17,6 +17,12 @@ func Near(typed, name string) bool {
 	return typed != name && len(a) > 0 && digits(typed) == digits(name) && !otherLabel(typed, name) && oneSlip(a, b) && (max(len(a), len(b)) >= shortest || sameLetters(a, b))
 }
 
+// otherWord reports whether one letter stands in the place of another, as in API_KEY and APP_KEY. Those are two things.
+func otherWord(typed, name string) bool {
+	a, b := skeleton(typed), skeleton(name)
+	return len(a) == len(b) && !sameLetters(a, b)
+}
+
 // Nearest is the only name that is near, or "".
 func Nearest(typed string, names []string) string {
 	near := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Near(typed, name) })

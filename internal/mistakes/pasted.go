@@ -186,7 +186,7 @@ func withKnownOptions(l commandLine) [][]string {
 	})
 	return l.each(1, func(_ int, word string) []string {
 		option, _, _ := strings.Cut(word, "=")
-		if meant := Nearest(option, known); meant != "" && strings.HasPrefix(word, "-") && l.refuses(word) {
+		if meant := Nearest(option, known); meant != "" && !otherWord(option, meant) && strings.HasPrefix(word, "-") && l.refuses(word) {
 			return []string{meant + word[len(option):]}
 		}
 		return []string{word}

@@ -10,6 +10,7 @@ import (
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/redact"
 )
 
 // retype passes every text of an entry through change, and names the first place where that made a difference.
@@ -126,7 +127,7 @@ func inHeaders(entry evidence.Server) (found []Correction) {
 			corrected("the name of the header "+bare+" ends in a colon", true, bare+"="+value)
 		case strings.HasPrefix(value, name+":"):
 			corrected("a header repeats its own name in its value", true, name+"="+strings.TrimSpace(value[len(name)+1:]))
-		case strings.EqualFold(name, "Authorization") && value != "" && !strings.Contains(value, " "):
+		case strings.EqualFold(name, "Authorization") && value != "" && !strings.Contains(value, " ") && !redact.HasMask(value):
 			corrected(`the token in the header Authorization lacks the word "Bearer" in front`, false, name+"=Bearer "+value)
 		}
 	}
@@ -141,13 +142,11 @@ func misnamedVariables(entry evidence.Server, said string) []Correction {
 	for i, pair := range entry.Env {
 		name, value := environ.Split(pair)
 		meant := strings.TrimPrefix(name, "export ")
-		typed := skeleton(meant)
+		typed := meant
 		if !slices.Contains(wanted, meant) {
 			meant = Nearest(meant, wanted)
 		}
-		// API_KEY and APP_KEY are two settings, and a secret must not go to the wrong one.
-		otherWord := len(typed) == len(skeleton(meant)) && !sameLetters(typed, skeleton(meant))
-		if meant != "" && !otherWord && !slices.Contains(mentioned, name) {
+		if meant != "" && !otherWord(typed, meant) && !slices.Contains(mentioned, name) {
 			entry.Env = slices.Clone(entry.Env)
 			entry.Env[i] = meant + "=" + value
 			return []Correction{{VariableName, fmt.Sprintf("the server asks for %s, but the entry calls it %s", meant, name), true, entry}}

@@ -53,7 +53,7 @@ const (
 	Note    wire.Type = "note"
 	// WholeCall is the request of a call that failed or is overdue, where its own event holds only the start.
 	WholeCall wire.Type = "call"
-	Tick      wire.Type = "tick" // the handshake is still open; it dates a proxy that is then killed
+	Tick      wire.Type = "tick" // a request is still open; it dates a proxy that is then killed
 	End       wire.Type = "end"
 )
 

@@ -1,6 +1,8 @@
 package recording
 
 import (
+	"slices"
+
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/redact"
 )
@@ -19,6 +21,7 @@ type Hidden struct {
 // Masked gives the header as it is saved.
 func (h Header) Masked(secrets *redact.Redactor) Header {
 	masked := redact.Value(secrets, h)
+	masked.Launch.Env = redact.Inherited(masked.Launch.Env, func(name string) bool { return h.Entry != nil && slices.Contains(h.Entry.Sets, name) })
 	masked.Hidden = masked.hidden(h)
 	return masked
 }

@@ -3,10 +3,12 @@ package recording
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/transcript"
@@ -30,6 +32,8 @@ type Recording struct {
 	Profile transcript.Profile
 	// Failed are the calls that can be replayed.
 	Failed []evidence.ToolCall
+	// Worked has the distinct calls that succeeded.
+	Worked map[transcript.CallKey]wire.Span
 	// Alerts are the first few of each flag.
 	Alerts []transcript.Alert
 	// Story says how the run ended, and Notes what else the proxy remarked.
@@ -83,7 +87,10 @@ func readHeader(lines *bufio.Scanner) (header Header, err error) {
 	return header, nil
 }
 
-// Peek reads no more than the launch and who the client is.
+// Gap is a line that stands for those which a reader of a long recording leaves out.
+const Gap = "\n" + `{"type":"` + string(wire.Gap) + `"}` + "\n"
+
+// Peek reads no more than the launch, who the client is, and whether the server answered it.
 func Peek(from io.Reader) (*Recording, bool) {
 	lines := newLines(from)
 	header, err := readHeader(lines)
@@ -91,18 +98,19 @@ func Peek(from io.Reader) (*Recording, bool) {
 		return nil, false
 	}
 	r := &Recording{Header: header}
-	for read := 0; read < 1000 && r.Client == "" && lines.Scan(); read++ {
+	for read := 0; read < 1000 && !r.Launch.Answered && lines.Scan(); read++ {
 		var e Event
 		if json.Unmarshal(lines.Bytes(), &e) == nil && e.From == wire.Client {
-			r.Client = e.Client
+			r.Client = cmp.Or(r.Client, e.Client)
 		}
+		r.Launch.Answered = e.From == wire.Server && e.Kind == wire.Result
 	}
 	return r, true
 }
 
 // Read replays a recording. Lines that are damaged, as the last of a killed proxy may be, are skipped and counted.
-// running says whether the proxy of a recording without an end is still at work.
-func Read(from io.Reader, running func(Header) bool) (*Recording, error) {
+// runsFor says for how long the proxy of a recording without an end has been at work, or 0 if it is gone.
+func Read(from io.Reader, runsFor func(Header) time.Duration) (*Recording, error) {
 	lines := newLines(from)
 	header, err := readHeader(lines)
 	if err != nil {
@@ -127,5 +135,12 @@ func Read(from io.Reader, running func(Header) bool) (*Recording, error) {
 	} else if lines.Err() != nil {
 		return nil, lines.Err()
 	}
-	return r.finish(!r.Finished && running(header)), nil
+	var age time.Duration
+	if !r.Finished {
+		age = runsFor(header)
+	}
+	if age > 0 {
+		r.take(&Event{Event: wire.Event{Type: Tick, At: max(r.last, wire.Span(age))}})
+	}
+	return r.finish(age > 0), nil
 }

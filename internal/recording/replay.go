@@ -20,6 +20,9 @@ type replay struct {
 	shutdown evidence.Shutdown
 	heard    bool
 	dropped  int
+	// inGap means that messages are being left out, and unrecorded counts the failures that were flagged meanwhile.
+	inGap      bool
+	unrecorded int
 	// closing means that the transcript raises the flags of a run's end.
 	closing bool
 }
@@ -32,6 +35,8 @@ func newReplay(header Header) *replay {
 			r.quote(alert)
 		}
 	})
+	r.Worked = map[transcript.CallKey]wire.Span{}
+	r.log.Worked = r.Worked
 	return r
 }
 
@@ -55,14 +60,18 @@ func (r *replay) take(e *Event) {
 		if e.From == wire.Client {
 			r.Client, r.OutlivedNoise = cmp.Or(r.Client, e.Client), r.OutlivedNoise || r.heard && e.Kind == wire.Request
 		}
-		r.heard = r.heard || e.From == wire.Server
+		r.heard, r.inGap = r.heard || e.From == wire.Server, false
 	case wire.Text:
 		r.OutlivedNoise = r.OutlivedNoise && e.From != wire.Server
 	case wire.Gap:
+		r.inGap = true
 		if e.Dropped != nil {
 			r.dropped += e.Dropped.Events
 		}
 	case Flagged:
+		if r.inGap && (e.Flag == transcript.Errored || e.Flag == transcript.SilentFail || e.Flag == transcript.Unanswered) {
+			r.unrecorded++
+		}
 		r.quote(transcript.Alert{Flag: e.Flag, At: e.At, Subject: e.Subject, ID: e.ID, Detail: e.Detail})
 	case WholeCall:
 		if !e.Cut {
@@ -95,6 +104,7 @@ func (r *replay) learn(facts *evidence.Facts) {
 
 func (r *replay) finish(running bool) *Recording {
 	r.Trace, r.Story = r.log.Conclude(running), cmp.Or(r.log.Story(), r.whyItStops(running))
+	r.Trace.Unrecorded = r.unrecorded
 	late := r.Trace.Shutdown
 	r.Trace.Shutdown, r.Failed = r.shutdown, r.log.FailedCalls()
 	r.Trace.Shutdown.Exit, r.Trace.Shutdown.Stderr, r.Trace.Shutdown.FailedAfter = late.Exit, late.Stderr, late.FailedAfter

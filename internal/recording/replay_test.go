@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"mcp-doctor/internal/evidence"
 )
@@ -68,7 +69,7 @@ func TestEndings(t *testing.T) {
 			`"type":"partial","from":"server","unended":true,"body":"{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}"`, wait}},
 		{"a later release's event", "ready ready", []string{call, `"type":"weather","sky":"blue"`, answer}},
 	} {
-		r, err := Read(strings.NewReader(script(c.events...)), func(Header) bool { return false })
+		r, err := Read(strings.NewReader(script(c.events...)), func(Header) time.Duration { return 0 })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -86,14 +87,14 @@ func TestEndings(t *testing.T) {
 }
 
 func TestARunningProxyIsNotJudgedYet(t *testing.T) {
-	r, err := Read(strings.NewReader(script(initialize, wait)), func(Header) bool { return true })
+	r, err := Read(strings.NewReader(script(initialize)), func(Header) time.Duration { return time.Second })
 	if err != nil || r.Trace.End != "" || len(r.Alerts) > 0 {
 		t.Errorf("got %v, %+v", err, r)
 	}
 }
 
 func TestAKilledProxysRefusedProbeIsQuoted(t *testing.T) {
-	r, err := Read(strings.NewReader(script(probe, refusal)), func(Header) bool { return false })
+	r, err := Read(strings.NewReader(script(probe, refusal)), func(Header) time.Duration { return 0 })
 	if err != nil || len(r.Alerts) != 1 || r.Alerts[0].Subject != "server/discover" {
 		t.Errorf("got %v, %+v", err, r)
 	}
@@ -102,7 +103,7 @@ func TestAKilledProxysRefusedProbeIsQuoted(t *testing.T) {
 func TestARecordingCutAnywhereOpens(t *testing.T) {
 	text := script(initialize, hello, initialized, list, tools, call, answer, eof, exit0)
 	for size := len(header); size <= len(text); size++ {
-		if r, err := Read(strings.NewReader(text[:size]), func(Header) bool { return false }); err != nil || r.Unread > 1 {
+		if r, err := Read(strings.NewReader(text[:size]), func(Header) time.Duration { return 0 }); err != nil || r.Unread > 1 {
 			t.Fatalf("cut at %d: %v", size, err)
 		}
 	}
@@ -118,5 +119,32 @@ func TestBadHeaders(t *testing.T) {
 		if _, err := Read(strings.NewReader(text), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", text, err)
 		}
+	}
+}
+
+func TestWhatHasLongBeenOpenInALiveRecordingIsJudged(t *testing.T) {
+	live := func(events ...string) evidence.Trace {
+		r, err := Read(strings.NewReader(script(events...)), func(Header) time.Duration { return 35 * time.Second })
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r.Trace
+	}
+	if trace := live(initialize); trace.End != evidence.EndTimeout {
+		t.Errorf("a start: %+v", trace)
+	}
+	if trace := live(initialize, hello, initialized, list, tools, call); len(trace.Calls) != 1 || !trace.Calls[0].Open {
+		t.Errorf("a call: %+v", trace)
+	}
+	if trace := live(initialize, hello, initialized, list, tools, call, answer); len(trace.Calls) != 0 {
+		t.Errorf("an answered call: %+v", trace)
+	}
+}
+
+func TestFailuresBeyondTheLimitAreCounted(t *testing.T) {
+	const gap, flag = `"type":"gap"`, `"type":"flag","flag":"ERROR"`
+	r, err := Read(strings.NewReader(script(initialize, hello, initialized, list, tools, flag, gap, flag, flag)), func(Header) time.Duration { return 0 })
+	if err != nil || r.Trace.Unrecorded != 2 {
+		t.Errorf("got %v, %+v", err, r.Trace)
 	}
 }

@@ -1,8 +1,11 @@
 package redact
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"mcp-doctor/internal/launchers"
 )
 
 // maxShellDepth is how many command lines, one quoted in another, are opened.
@@ -14,11 +17,32 @@ const shellFlags wordList = "-c -lc -ic -ec -lic -ilc /c /k -command"
 // envFlags come before a NAME=value that sets a variable, however it is spelt.
 const envFlags wordList = "-e --env"
 
+// passwordLetters are the short options that programs commonly take a password with.
+const passwordLetters wordList = "p P w W"
+
 // LearnArgs learns the secrets in a command line: the values of secret flags,
 // headers and NAME=value arguments, bare keys, and the credentials in URLs,
 // connection strings and JSON. An argument may be a command line of its own.
 func (r *Redactor) LearnArgs(argv []string) {
-	r.learn(func(st *store) { st.learnArgs(argv, 0) })
+	r.learn(func(st *store) {
+		st.learnArgs(argv, 0)
+		run := launchers.Parse(argv)
+		st.learnUnnamed(run.Words[min(run.Target+1, len(run.Words)):])
+	})
+}
+
+// learnUnnamed is for the values of a server's own options. A password can follow any of them, so a value stays only
+// if it is plainly something else. A launcher's options name packages, and are left alone.
+func (st *store) learnUnnamed(args []string) {
+	for i := range args {
+		flag, value, kind := readArg(args, i)
+		isPlain := harmless(flag, value) || isURL(value) || some(value, isSpace) || json.Valid([]byte(value)) || len(value) < minPiece || !some(value, isLetter)
+		switch {
+		case flag == "" || kind != plainArg || isPlain || value[0] == '-':
+		case passwordLetters.has(flag) && !strings.ContainsAny(value, "/.:"), !plainSetting(flag, value) && !all(value, isLetter):
+			st.learnSecret("argument", value)
+		}
+	}
 }
 
 // Args returns argv with its secrets masked. The value of a secret flag is

@@ -234,7 +234,7 @@ func (n *needle) match(s string, i, offset int) (span, bool) {
 	head, tail := from == 0, to == len(n.text)
 	switch {
 	case !head || !tail:
-		isTelling := n.reach == inPieces && telling(s, start, end, head, tail)
+		isTelling := n.reach == inPieces && (telling(s, start, end, head, tail) || n.mask.literal != "" && end-start >= minFragment)
 		if !isTelling && (n.reach == afterName || !elided(s, start, end, head, tail)) {
 			return sp, false
 		}

@@ -28,9 +28,11 @@ type mask struct {
 	note  string
 	// plain marks a value that the user's own screen shows.
 	plain bool
+	// literal stands in place of the usual form, for words that are private and no secret.
+	literal string
 }
 
-func (m mask) String() string { return maskOpen + m.label + m.note + "]" }
+func (m mask) String() string { return cmp.Or(m.literal, maskOpen+m.label+m.note+"]") }
 
 // noteFor says what is wrong with a value without showing any of it.
 func noteFor(value string) string {
@@ -70,6 +72,8 @@ func maskLen(s string) int {
 		return len(blankMark)
 	case strings.HasPrefix(s, Unshown):
 		return len(Unshown)
+	case strings.HasPrefix(s, argumentMark):
+		return len(argumentMark)
 	case !strings.HasPrefix(s, maskOpen):
 		return 0
 	}

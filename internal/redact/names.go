@@ -19,8 +19,9 @@ const (
 const (
 	// secretEndings may close a longer word, as in PGPASSWORD.
 	secretEndings = "password passwords passwd passphrase passcode secret secrets token apikey apikeys accesskey " +
-		"secretkey privatekey authkey licensekey credential credentials authorization cookie cookies"
-	secretWords wordList = "key keys pass pwd pw pat pin auth jwt bearer creds dsn salt otp sig signature " +
+		"secretkey privatekey authkey licensekey credential credentials authorization cookie cookies " +
+		"pswd passwort kennwort motdepasse contrasena senha"
+	secretWords wordList = "key keys pass pwd pw pat pin psk auth jwt bearer creds dsn salt otp sig signature " +
 		"session sessionid webhook mnemonic hmac"
 	// describingWords end a name that is about a secret and does not hold one.
 	describingWords wordList = "file files filename path paths dir directory folder location url uri endpoint host " +
@@ -68,7 +69,7 @@ func secrecyOf(name string) secrecy {
 			continue
 		}
 		switch {
-		case word == "tokens" && credentialQualifiers.has(previous), hasSecretEnding(word):
+		case word == "tokens" && credentialQualifiers.has(previous), hasSecretEnding(word), isPasswordOf(word):
 			return surelySecret
 		case !secretWords.has(word):
 		case word == "session" && (i != last || words[0] == "xdg"):
@@ -79,6 +80,15 @@ func secrecyOf(name string) secrecy {
 		}
 	}
 	return found
+}
+
+// isPasswordOf knows names such as SSHPASS, dbpwd and rootpw.
+func isPasswordOf(word string) bool {
+	const owners wordList = "db ssh pg my mysql sql redis mongo smtp imap mail ftp ldap proxy root admin user app api key store vnc rdp sudo vault"
+	return slices.ContainsFunc([]string{"pass", "pwd", "pw"}, func(ending string) bool {
+		owner, ok := strings.CutSuffix(word, ending)
+		return ok && owners.has(owner)
+	})
 }
 
 func hasSecretEnding(word string) bool {

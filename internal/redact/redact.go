@@ -18,6 +18,8 @@ type Redactor struct {
 	learnt   *store
 	people   []*person // set by Anonymous
 	onScreen bool
+	// valuesOnly leaves out the search by shape.
+	valuesOnly bool
 }
 
 // store is what a Redactor and its other forms have in common.

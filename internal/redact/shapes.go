@@ -33,7 +33,7 @@ var formats = [...]format{
 }
 
 // nameStems start the words that make a name secret.
-const nameStems = "pas sec tok key cre aut coo pwd _pw pat pin jwt bea dsn sal otp sig ses web mne hma cod sta tic"
+const nameStems = "pas psw psk sec tok key cre aut coo pwd _pw pat pin jwt bea dsn sal otp sig ses web mne hma cod sta tic"
 
 // What the last three bytes of text may be the start of.
 const (
@@ -41,6 +41,7 @@ const (
 	startsFormat
 	startsURL
 	startsArmour
+	startsSQL
 )
 
 // triggers lets one table look-up a byte dismiss nearly all clean text.
@@ -69,6 +70,9 @@ var loadTriggers = sync.OnceValue(func() *triggers {
 			t.kinds[trigram(text)] |= startsFormat
 			t.prefixes[trigram(text)] = append(t.prefixes[trigram(text)], prefix{text, &formats[i]})
 		}
+	}
+	for _, keyword := range []string{"password", "identified", "secret", "insert"} {
+		t.kinds[trigram(keyword)] |= startsSQL
 	}
 	t.kinds[trigram("://")] |= startsURL
 	t.kinds[trigram("-BE")] |= startsArmour
@@ -117,6 +121,9 @@ func findShapes(s string) []span {
 		}
 		if kinds&startsName != 0 && i >= f.nameEnd {
 			f.pair(i)
+		}
+		if kinds&startsSQL != 0 {
+			f.sql(i)
 		}
 		if kinds&startsURL != 0 && strings.HasPrefix(s[i:], "://") {
 			f.urlCredentials(i + 3)

@@ -45,7 +45,10 @@ func (r *Redactor) find(s string) []span {
 }
 
 func (r *Redactor) findInLayers(s string, layers int) []span {
-	spans := findShapes(s)
+	var spans []span
+	if r == nil || !r.valuesOnly {
+		spans = findShapes(s)
+	}
 	spans = append(spans, r.findLearnt(s)...)
 	if r != nil && len(r.people) > 0 {
 		if layers == maxLayers { // unescaped, sam\.local would read as one name

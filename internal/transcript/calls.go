@@ -2,6 +2,8 @@ package transcript
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +25,7 @@ const (
 	// maxCalls bounds the calls in a trace and those that are replayed, and maxCallLines the stderr kept of each.
 	maxCalls     = 20
 	maxCallLines = 80
+	maxWorked    = 100_000
 	// lateStderr is how long after a failure a line still belongs to it, since the two pipes are read apart.
 	lateStderr = wire.Span(250 * time.Millisecond)
 	// listOverdue is how long a list of resources or prompts must have been open to be worth a word.
@@ -38,6 +41,8 @@ type calls struct {
 	kept      []*toolCall
 	tallies   map[string]*callTally
 	succeeded int
+	// Worked gathers when each distinct call last succeeded, if the caller makes it.
+	Worked map[CallKey]wire.Span
 	// recent are the latest lines of stderr, and loggedBytes the size of all.
 	recent      []loggedLine
 	loggedBytes int
@@ -49,7 +54,7 @@ type toolCall struct {
 	endedAt wire.Span
 }
 
-type callTally struct{ tries, failures int }
+type callTally struct{ tries, failures, streak int }
 
 type loggedLine struct {
 	at   wire.Span
@@ -182,8 +187,12 @@ func (t *Transcript) endCall(c *toolCall, at wire.Span, end evidence.Ending) {
 	tally.tries++
 	if end != evidence.EndReady {
 		tally.failures++
-	} else if c.Method == "" {
+		tally.streak++
+	} else if tally.streak = 0; c.Method == "" {
 		t.succeeded++
+		if t.Worked != nil && c.Mismatch == "" && len(t.Worked) < maxWorked {
+			t.Worked[c.key()] = at
+		}
 	}
 	if end == evidence.EndReady && c.Mismatch == "" && !c.Contentless && c.Size < largeResult && !c.Requested {
 		return
@@ -249,17 +258,21 @@ func (t *Transcript) concludeCalls(trace evidence.Trace, crashed, running bool) 
 		case crashed:
 			t.endCall(c, t.exit.At, evidence.EndExited)
 			c.Stderr = append(c.Stderr, t.stderr.unended)
-		case !running && !t.gap && len(c.Asked) == 0 && (t.last-c.request.At >= hungAfter || c.Stdout.UnendedReply):
+		case running && len(c.Asked) == 0 && t.last-c.request.At >= hungAfter:
+			c.Open = true
+			t.endCall(c, t.last, evidence.EndTimeout)
+		case !running && len(c.Asked) == 0 && (t.last-c.request.At >= hungAfter || c.Stdout.UnendedReply):
 			t.endCall(c, t.last, evidence.EndGaveUp)
 		}
-		if c.Method != "" && !crashed && !running && !t.gap && t.last-c.request.At >= listOverdue {
+		if c.Method != "" && !crashed && (!running || c.Open) && t.last-c.request.At >= listOverdue {
 			trace.OpenLists = append(trace.OpenLists, c.Method)
 		}
 	}
 	trace.CallsWorked = t.succeeded
 	for _, c := range t.kept {
 		if c.Requested || t.latestLike(c) == c {
-			tally := cmp.Or(t.tallies[c.Name()], &callTally{1, 1})
+			tally := cmp.Or(t.tallies[c.Name()], &callTally{1, 1, 1})
+			c.Streak = tally.streak
 			c.Tries, c.Failures, c.ReadOnly, c.Arguments = tally.tries, tally.failures, t.Tool(c.Tool).ReadOnly, describeArguments(c.arguments())
 			c.Stderr = slices.DeleteFunc(c.Stderr, func(line string) bool { return line == "" })
 			trace.Calls = append(trace.Calls, c.Call)
@@ -285,6 +298,32 @@ func (c *toolCall) arguments() wire.Object {
 	return c.request.Members().Object("params").Object("arguments")
 }
 
+// SinceSucceeded is why a call is not made again.
+const SinceSucceeded = "it has since succeeded"
+
+// CallKey is equal for calls of one tool with the same arguments.
+type CallKey [sha256.Size]byte
+
+// KeyOf allows for another order and spacing of the arguments.
+func KeyOf(call evidence.ToolCall) CallKey {
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(call.Arguments, &arguments)
+	ordered, _ := json.Marshal(arguments)
+	return sha256.Sum256(append(ordered, call.Tool...))
+}
+
+func (c *toolCall) key() CallKey {
+	if c.request.Cut {
+		return c.keyOfCut()
+	}
+	return KeyOf(evidence.ToolCall{Tool: c.Tool, Arguments: c.request.Members().Object("params")["arguments"]})
+}
+
+// keyOfCut has only the size to go by, to within the digits of an id.
+func (c *toolCall) keyOfCut() CallKey {
+	return sha256.Sum256(fmt.Append(nil, c.Tool, c.request.Size-len(c.request.ID)))
+}
+
 // Restore gives a call the whole of its request, which a recording keeps apart from the cut one.
 func (t *Transcript) Restore(id wire.ID, body string) {
 	if c := t.pending[id]; c != nil {
@@ -299,6 +338,10 @@ func (t *Transcript) FailedCalls() (failed []evidence.ToolCall) {
 		switch members := c.request.Members(); {
 		case c.Method != "" || c.End == evidence.EndReady && c.Mismatch == "":
 			continue
+		case c.Open:
+			again.Unsendable = "the server is still working on it"
+		case t.Worked[c.key()] > c.request.At || t.Worked[c.keyOfCut()] > c.request.At:
+			again.Arguments, again.Unsendable = members.Object("params")["arguments"], SinceSucceeded
 		case members == nil:
 			again.Unsendable = "its arguments were cut"
 		case redact.HasMask(c.Tool + string(members.Object("params")["arguments"])):

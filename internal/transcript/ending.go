@@ -91,7 +91,8 @@ func (t *Transcript) End(at wire.Span, end evidence.Ending) {
 	}
 }
 
-// Conclude sums up a conversation whose events have all been taken. If it is still running and starting, it has no ending.
+// Conclude sums up a conversation whose events have all been taken. If it is still running and has not long been
+// starting, it has no ending.
 func (t *Transcript) Conclude(running bool) evidence.Trace {
 	if t.trace.StartError != "" {
 		return evidence.Trace{Stage: evidence.StageSpawn, End: evidence.EndNotStarted, StartError: t.trace.StartError}
@@ -106,6 +107,8 @@ func (t *Transcript) Conclude(running bool) evidence.Trace {
 		t.End(t.left.At, evidence.EndGaveUp)
 	case !running:
 		t.End(t.last, evidence.EndGaveUp)
+	case t.Waiting() && !t.gap && t.last-t.awaited.At >= hungAfter:
+		t.End(t.last, evidence.EndTimeout)
 	}
 	trace := t.Trace()
 	trace.Stdout.Closed = t.stdout.closed && trace.Silent() && !trace.Answered

@@ -66,6 +66,7 @@ func (t *Transcript) Take(e *wire.Event) {
 		t.exited(e)
 	case wire.Gap:
 		t.gap = true
+		clear(t.pending) // their replies may pass unseen
 	}
 }
 

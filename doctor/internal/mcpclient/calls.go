@@ -37,8 +37,11 @@ func (t *dialogue) use(ctx context.Context) {
 			return
 		}
 	}
-	for _, call := range t.Calls {
+	for i, call := range t.Calls {
 		if !t.call(ctx, call) {
+			for _, later := range t.Calls[i+1:] {
+				t.unsent = append(t.unsent, later.Tool)
+			}
 			return
 		}
 	}
@@ -47,7 +50,7 @@ func (t *dialogue) use(ctx context.Context) {
 	}
 }
 
-// listOthers does not wait long, since a list that is slow keeps no tool from working.
+// listOthers does not wait long, unless a list that is slow keeps this client's tools from working.
 func (t *dialogue) listOthers(ctx context.Context) {
 	hello := ask(t, (*transcript.Transcript).Hello)
 	for _, method := range []string{transcript.ListResources, transcript.ListPrompts} {
@@ -55,7 +58,11 @@ func (t *dialogue) listOthers(ctx context.Context) {
 			t.request(method, t.versioned(params{}))
 		}
 	}
-	t.await(ctx, time.Now().Add(t.Waits.Undeclared), idle)
+	deadline := time.Now().Add(t.Waits.Undeclared)
+	if t.AwaitsLists && t.deadline.After(deadline) {
+		deadline = t.deadline
+	}
+	t.await(ctx, deadline, idle)
 }
 
 // check says what is wrong with a call, before any is made.

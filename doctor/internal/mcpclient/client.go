@@ -34,6 +34,8 @@ type Script struct {
 	Calls       []evidence.ToolCall
 	CallTimeout time.Duration
 	Unasked     []string
+	// AwaitsLists gives those lists the whole timeout.
+	AwaitsLists bool
 	// Stay is how long it stays connected at the end.
 	Stay time.Duration
 }
@@ -105,7 +107,10 @@ func (c Client) converse(ctx context.Context, launch evidence.Launch) evidence.T
 		talk.use(ctx)
 	}
 	trace := talk.link.close(ctx, end)
-	trace.Misuse = talk.misuse
+	if failure := talk.panicked.Load(); failure != nil {
+		panic(*failure)
+	}
+	trace.Misuse, trace.Unsent = talk.misuse, talk.unsent
 	return trace
 }
 

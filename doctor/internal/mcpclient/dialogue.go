@@ -2,6 +2,7 @@ package mcpclient
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,8 +46,10 @@ type dialogue struct {
 	using     bool
 	abandoned evidence.Ending
 	misuse    string
+	unsent    []string
 	// askedLate means that the server made a request after the conversation had ended.
 	askedLate atomic.Bool
+	panicked  atomic.Pointer[string]
 
 	mu  sync.Mutex
 	log *transcript.Transcript
@@ -65,18 +68,27 @@ func newDialogue(c Client, launch evidence.Launch) *dialogue {
 
 // record gives access to the transcript, wakes the dialogue to look at the result, and answers what the server has asked.
 func (t *dialogue) record(change func(at wire.Span)) {
-	t.mu.Lock()
-	change(wire.Span(time.Since(t.start)))
-	asked := t.asked
-	t.asked = nil
-	t.mu.Unlock()
-	for _, request := range asked {
+	for _, request := range t.changeLog(change) {
 		t.answer(request)
 	}
 	select {
 	case t.changed <- struct{}{}:
 	default:
 	}
+}
+
+// changeLog runs on the link's goroutines, so it keeps a panic for the caller of Converse.
+func (t *dialogue) changeLog(change func(at wire.Span)) (asked []wire.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer func() {
+		if failure := recover(); failure != nil {
+			t.panicked.Store(new(fmt.Sprint(failure)))
+		}
+	}()
+	change(wire.Span(time.Since(t.start)))
+	asked, t.asked = t.asked, nil
+	return asked
 }
 
 // take and takeText are for use within record.
@@ -127,7 +139,7 @@ func (t *dialogue) report(sofar evidence.Trace) evidence.Ending {
 	if t.using && t.making != nil {
 		sofar.Stage = evidence.StageCall
 	}
-	end, activity := t.Watch(sofar), sofar.Activity
+	end, activity := t.watched(sofar), sofar.Activity
 	if !t.probing || activity == nil || end == evidence.EndExplained {
 		return end
 	}
@@ -135,6 +147,17 @@ func (t *dialogue) report(sofar evidence.Trace) evidence.Ending {
 		return evidence.EndStalled
 	}
 	return ""
+}
+
+// watched ends the wait if the caller panics, so that the server is still shut down.
+func (t *dialogue) watched(sofar evidence.Trace) (end evidence.Ending) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			t.panicked.Store(new(fmt.Sprint(failure)))
+			end = evidence.EndExplained
+		}
+	}()
+	return t.Watch(sofar)
 }
 
 func ask[T any](t *dialogue, question func(*transcript.Transcript) T) T {

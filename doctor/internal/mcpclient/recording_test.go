@@ -122,7 +122,7 @@ func TestALiveRunAndItsRecordingGetTheSameVerdict(t *testing.T) {
 					t.Fatal(err)
 				}
 				defer file.Close()
-				recorded, err := recording.Read(file, func(recording.Header) bool { return false })
+				recorded, err := recording.Read(file, func(recording.Header) time.Duration { return 0 })
 				if err != nil {
 					t.Fatal(err)
 				}

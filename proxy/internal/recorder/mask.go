@@ -15,13 +15,17 @@ import (
 // lookBack is how much of the line before is searched along with a line of text, for a secret that spans both.
 const lookBack = 256
 
+// maxSearched is how many lines are searched for keys that have no name. Servers print their settings as they start.
+const maxSearched = 2000
+
 // masker takes the secrets out of events, in their order.
 type masker struct {
 	secrets *redact.Redactor
 	// previous are the ends of the last stray line and the last line of stderr.
 	previous [2]string
 	// names remembers masked methods and tools, which repeat.
-	names map[string]string
+	names    map[string]string
+	searched int
 }
 
 func (m *masker) mask(e *entry) {
@@ -81,7 +85,8 @@ func (m *masker) id(id wire.ID) wire.ID {
 }
 
 func (m *masker) line(previous *string, text string) string {
-	if strings.Contains(text, "input_value=") {
+	if m.searched < maxSearched || strings.Contains(text, "input_value=") {
+		m.searched++
 		m.secrets.LearnOutput(*previous + "\n" + text)
 	}
 	masked := m.secrets.Lines([]string{*previous, text})[1]

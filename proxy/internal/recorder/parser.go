@@ -78,7 +78,8 @@ func (p *parser) take(batch inbox, now wire.Span) {
 	// A killed proxy would otherwise take these with it.
 	p.splitter.ShowUnended(now, overdueAfter)
 	p.releaseOverdue(now, overdueAfter)
-	if p.awaited && now < tickUntil && now-p.tickAt >= max(overdueAfter*9/10, now/20) {
+	starting := p.awaited && now < tickUntil && now-p.tickAt >= max(overdueAfter*9/10, now/20)
+	if starting || p.tracker.Owed() > 0 && now-p.tickAt >= callTick {
 		p.tickAt = now
 		p.emit(entryOf(wire.Event{Type: recording.Tick, At: now}))
 	}
@@ -167,3 +168,6 @@ func (p *parser) finish(at wire.Span) transcript.Profile {
 	p.flush()
 	return p.tracker.Profile(at)
 }
+
+// callTick dates a proxy that is killed while a call is open.
+const callTick = wire.Span(5 * time.Second)

@@ -66,7 +66,7 @@ func (l logs) count(kind wire.Type) (events, bodies int) {
 
 func (l logs) read(t *testing.T) *recording.Recording {
 	t.Helper()
-	r, err := recording.Read(strings.NewReader(l.jsonl), func(recording.Header) bool { return false })
+	r, err := recording.Read(strings.NewReader(l.jsonl), func(recording.Header) time.Duration { return 0 })
 	if err != nil {
 		t.Fatal(err)
 	}

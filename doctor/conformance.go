@@ -6,8 +6,6 @@ import (
 
 	"mcp-doctor/doctor/internal/conformance"
 	"mcp-doctor/doctor/internal/mcpclient"
-	"mcp-doctor/doctor/internal/origin"
-	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -38,12 +36,9 @@ func (d *Doctor) probeConformance(ctx context.Context, s *subject) {
 
 func (d *Doctor) conformanceOptions(s *subject) conformance.Options {
 	launch, trace := s.last.Launch, s.last.Trace
-	options := conformance.Options{Launch: launch, Transport: evidence.Stdio, Hello: *trace.Hello, Release: d.options.Version,
-		Timeout: d.options.Timeout, Grace: d.scaled(5 * time.Second)}
 	if trace.HTTP != nil {
-		options.Transport = trace.HTTP.Transport
-		options.HTTP = origin.Options{URL: launch.URL, Headers: launch.Headers, Env: environ.Env{OS: hostOS, Vars: launch.Env},
-			Dir: launch.Dir, Node: d.script(s, firstLaunch).OnNode, UserAgent: "mcp-doctor/" + d.options.Version}
+		launch.Transport = trace.HTTP.Transport
 	}
-	return options
+	script := mcpclient.Script{Release: d.options.Version, OnNode: d.script(s, firstLaunch).OnNode, Timeout: d.options.Timeout}
+	return conformance.Options{Client: d.client(script, nil), Launch: launch, Hello: *trace.Hello, Timeout: d.options.Timeout, Grace: d.scaled(5 * time.Second)}
 }

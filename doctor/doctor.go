@@ -50,12 +50,9 @@ type Options struct {
 	Examined func(c *evidence.Case, settled bool)
 	// ShareEnv lets experiments have the real values of variables that the client withholds.
 	ShareEnv bool
-	// Ask puts a question to the user, and reports a yes. It is nil where there is nobody to ask.
-	Ask func(question string) bool
-	// Yes agrees to the repairs, or the one replay, that are shown. It answers no other question.
-	Yes bool
-	// Tell shows the user a line beside the result.
-	Tell func(line string)
+	// TrustProject starts the servers of configs that were found in the current project, without asking.
+	TrustProject bool
+	Consent
 	// Calls are made on the one server that is checked. RepeatCalls lets experiments repeat those that may have effects.
 	Calls       []evidence.ToolCall
 	RepeatCalls bool
@@ -129,7 +126,7 @@ func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name stri
 		for _, entry := range config.Entries {
 			names = append(names, entry.Server.Name)
 			if name == "" || entry.Server.Name == name {
-				checkup.subjects = append(checkup.subjects, d.admit(config, entry))
+				checkup.subjects = append(checkup.subjects, d.newSubject(config, entry))
 			}
 		}
 	}
@@ -221,10 +218,11 @@ func (d *Doctor) firstLook(ctx context.Context, s *subject) {
 		s.entry.Server.Skip = "it may open a browser, and has been started once for another entry; check it alone with --client and --server"
 	}
 	why := firstLaunch
+	s.budget = budget{limit: d.options.Timeout + d.margin(), searchLimit: searchTime}
 	if isNew && d.options.ComparesClients && s.shared.onlyTimedOut() {
 		// It has had the whole timeout once, which a dozen clients must not multiply.
 		why.timeout = min(d.options.Timeout, max(d.options.Timeout/6, 2*time.Second))
-		s.spent = 2*d.options.Timeout + searchTime // which leaves no time for guesses
+		s.budget = budget{limit: why.timeout}
 	}
 	d.examine(ctx, s, why)
 	d.options.Progress(s.entry.Server.Name, "")

@@ -74,7 +74,7 @@ func (d *Doctor) launch(ctx context.Context, s *subject, why purpose) *evidence.
 		}
 	}
 	s.repeats[key]++
-	s.spent += (c.Trace.Took + c.Trace.Shutdown.Took).Duration()
+	s.budget.spent += (c.Trace.Took + c.Trace.Shutdown.Took).Duration()
 	s.noteCalls(c.Trace)
 	c.Facts.LogError = s.logs.startError
 	s.launches = append(s.launches, evidence.Attempt{Purpose: why.title, Stage: c.Trace.Stage, End: c.Trace.End, Took: c.Trace.Took})

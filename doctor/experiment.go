@@ -46,7 +46,7 @@ func (d *Doctor) investigate(ctx context.Context, s *subject, why purpose, runs 
 		default:
 			return diagnosis
 		}
-		e.ID, e.Title = trial.ID, trial.Title
+		e.ID, e.Title, e.Passed = trial.ID, trial.Title, trial.Vary.Inherit
 		s.last.Experiments = append(s.last.Experiments, e)
 		if s.depth == 0 && runs == allTrials {
 			d.announce(ctx, s, false)
@@ -128,7 +128,7 @@ func (d *Doctor) experiment(ctx context.Context, s *subject, trial causes.Trial)
 		} else if e.Verdict == evidence.Further && trial.Guess && causes.Progressed(s.last, control, trial) {
 			e.Verdict = evidence.NoBetter // its words change by themselves
 		}
-		return e.Verdict == evidence.Cured || e.Verdict == evidence.Further
+		return e.Verdict.Helped()
 	}
 	// A second launch often works just because a download has finished, hence the control.
 	if !helps() || !trial.Controlled || !failsUnchanged() {
@@ -156,19 +156,20 @@ func (d *Doctor) experiment(ctx context.Context, s *subject, trial causes.Trial)
 	return e
 }
 
-// timeFor keeps one server's launches within the timeout and a quarter. A trial with evidence behind it is exempt
-// unless the server is silent, since a slow start or a fresh install may need the whole timeout again.
+// margin is the time for experiments beyond the timeout.
+func (d *Doctor) margin() time.Duration { return max(d.options.Timeout/4, minMargin) }
+
+// timeFor keeps a server's launches within its budget. A trial with evidence behind it is exempt unless the server
+// timed out, since a slow start or a fresh install may need the whole timeout again.
 func (d *Doctor) timeFor(s *subject, trial causes.Trial) (timeout time.Duration, ok bool) {
-	margin, silent := max(d.options.Timeout/4, minMargin), s.last.Trace.Silent()
-	left := d.options.Timeout + margin - s.spent
+	timedOut, left := s.last.Trace.Silent() && s.last.Trace.End == evidence.EndTimeout, s.budget.left()
 	switch {
-	case silent && s.last.Trace.End == evidence.EndTimeout && !trial.Guess:
-		return max(left, margin), true
-	case silent && s.last.Trace.End == evidence.EndTimeout:
+	case timedOut && !trial.Guess:
+		return max(left, d.margin()), true
+	case timedOut:
 		return left, left >= time.Second
 	}
-	// Where launches end by themselves, a short timeout is no reason to give up a search.
-	return 0, !trial.Guess || left > 0 || s.spent < searchTime
+	return 0, !trial.Guess || s.budget.allowsSearch()
 }
 
 // control launches unchanged. A server that was silent gets three times as long as its trial took, not the whole timeout.

@@ -16,16 +16,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-// Command makes a config for one server given on the command line.
-func (d *Doctor) Command(argv []string, client *clients.Client) (*clients.Config, error) {
-	return d.Given(clients.Edit{Argv: argv}, client)
-}
-
-// URL makes a config for one remote server given on the command line.
-func (d *Doctor) URL(address string, client *clients.Client) (*clients.Config, error) {
-	return d.Given(clients.Edit{URL: address, Transport: evidence.HTTP}, client)
-}
-
 // Given makes a config for a command with its variables, or a URL with its headers. A nil client is the generic one.
 func (d *Doctor) Given(entry clients.Edit, client *clients.Client) (*clients.Config, error) {
 	client = cmp.Or(client, clients.Named(evidence.GenericClient))

@@ -25,9 +25,8 @@ type history struct {
 	called string
 	// refusals counts the launches whose credentials were refused.
 	refusals int
-	// spent is the time that its launches have taken.
-	spent   time.Duration
-	scratch string
+	budget   budget
+	scratch  string
 
 	shared *sharedLaunches
 	// repeats counts how often each launch has been asked for.
@@ -104,7 +103,7 @@ func (s *sharedLaunches) remember(identity string, script mcpclient.Script, c *e
 
 // begin forgets earlier launches, which a repair has put out of date.
 func (h *history) begin(shared *sharedLaunches) {
-	h.shared, h.repeats, h.trials, h.spent = shared, map[string]int{}, 0, 0
+	h.shared, h.repeats, h.trials, h.budget.spent = shared, map[string]int{}, 0, 0
 }
 
 func (h *history) scratchFolder() (path string, err error) {
@@ -122,3 +121,14 @@ func (h *history) cleanUp() {
 		h.scratch = ""
 	}
 }
+
+// budget is the time for one server's launches.
+type budget struct {
+	// limit is for all of them. Where launches end by themselves, a search may go on up to searchLimit.
+	limit, searchLimit time.Duration
+	spent              time.Duration
+}
+
+func (b budget) left() time.Duration { return b.limit - b.spent }
+
+func (b budget) allowsSearch() bool { return b.spent < max(b.limit, b.searchLimit) }

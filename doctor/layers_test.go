@@ -10,7 +10,7 @@ import (
 )
 
 // layers lists the top-level folders from the bottom up. A package imports only its own folder and those below it.
-var layers = []string{"internal", "platform", "probes", "fixes", "proxy", "doctor", "cmd"}
+var layers = []string{"docs", "internal", "platform", "probes", "fixes", "proxy", "doctor", "cmd"}
 
 // forbidden are further imports that a package, and all below it, must do without.
 var forbidden = map[string][]string{
@@ -20,7 +20,7 @@ var forbidden = map[string][]string{
 
 // A saved case must get the same verdict on any machine, so the packages that judge it may not look at this one.
 func isPure(name string) bool {
-	return strings.HasPrefix(name, "internal/") || slices.Contains([]string{"doctor/causes", "doctor/report", "fixes"}, name)
+	return strings.HasPrefix(name, "internal/") || slices.Contains([]string{"docs", "doctor/causes", "doctor/report", "fixes"}, name)
 }
 
 func TestImportsPointDownwards(t *testing.T) {

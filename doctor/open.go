@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -80,12 +79,7 @@ func cannotRead(path string, err error) error {
 
 // Open reads a config that the user named. With a nil client, the client is inferred.
 func (d *Doctor) Open(path string, client *clients.Client) (*clients.Config, error) {
-	full := path
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok { // cmd.exe leaves ~ as it is
-		full = filepath.Join(d.options.Env.Home(), rest)
-	} else if !filepath.IsAbs(path) {
-		full = filepath.Join(d.options.Dir, path)
-	}
+	full := platform.Absolute(path, d.options.Dir, d.options.Env.Home())
 	data, err := d.readConfig(full)
 	if err != nil {
 		return nil, cannotRead(path, err)

@@ -86,8 +86,8 @@ func (p proxied) explain(err error) []string {
 	c.Facts = p.reader().Facts(c.Server, c.Launch, c.Trace, "", probes.Quick)
 	f := causes.Classify(c).Findings[0]
 	lines := []string{fmt.Sprintf("%s [%s]", f.Message, f.Code)}
-	for _, line := range append(f.Evidence, "help: "+f.Help) {
-		lines = append(lines, "  "+line)
+	for _, e := range append(f.Evidence, causes.Evidence{Source: "help", Text: f.Help}) {
+		lines = append(lines, "  "+e.String())
 	}
 	return lines
 }

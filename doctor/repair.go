@@ -32,13 +32,13 @@ type Repair struct {
 	subject *subject
 	plan    []fixes.Fix
 	// against is the code of the finding that the plan removes.
-	against string
+	against causes.Code
 	// installed is the launcher's copy of the server, if the plan sets it aside.
 	installed string
 }
 
-// Repairs lists what --fix would do. Each change is shown as it follows the ones before it.
-func (d *Doctor) Repairs(checkup *Checkup) []Repair {
+// repairs lists what --fix would do. Each change is shown as it follows the ones before it.
+func (d *Doctor) repairs(checkup *Checkup) []Repair {
 	var repairs []Repair
 	for i, config := range checkup.configs {
 		candidates := []Repair{{config: i}}
@@ -133,16 +133,16 @@ func addsPath(before, after evidence.Server) bool {
 
 // Reasons why a repair does not stand, although nothing went wrong.
 var (
-	ErrNoBetter  = errors.New("it did not help, so it was taken back")
-	ErrOvertaken = errors.New("it was left out, because an earlier repair has changed this server")
-	ErrLinked    = errors.New("it was left out, because another client reads the same file through a link and could then not use it")
+	errNoBetter  = errors.New("it did not help, so it was taken back")
+	errOvertaken = errors.New("it was left out, because an earlier repair has changed this server")
+	errLinked    = errors.New("it was left out, because another client reads the same file through a link and could then not use it")
 )
 
-// Apply carries out one repair, checks the result from the file, and takes it back if it is no better.
+// apply carries out one repair, checks the result from the file, and takes it back if it is no better.
 // The checkup then shows the new state.
-func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Checkup, repair Repair) error {
+func (d *Doctor) apply(ctx context.Context, tx *journal.Transaction, checkup *Checkup, repair Repair) error {
 	if s := repair.subject; s != nil && !reflect.DeepEqual(repairOf(repair.config, s).plan, repair.plan) {
-		return ErrOvertaken
+		return errOvertaken
 	}
 	config := checkup.configs[repair.config]
 	changed, err := repair.render(config)
@@ -150,7 +150,7 @@ func (d *Doctor) Apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 		return err
 	}
 	if slices.ContainsFunc(checkup.configs, func(other *clients.Config) bool { return other != config && harms(changed, other) }) {
-		return ErrLinked
+		return errLinked
 	}
 	return tx.Attempt(d.options.Secrets.Text(repair.Summary()), func() error {
 		for _, folder := range repair.SetAside {
@@ -215,7 +215,7 @@ func (d *Doctor) carryOver(ctx context.Context, tx *journal.Transaction, s *subj
 	after.begin(&sharedLaunches{})
 	fresh := probes.Installed(d.launch(ctx, after, purpose{title: "to install it anew", control: true}).Launch)
 	if fresh.Folder == "" {
-		return fmt.Errorf("%w (no new copy was installed that could take the server's own files)", ErrNoBetter)
+		return fmt.Errorf("%w (no new copy was installed that could take the server's own files)", errNoBetter)
 	}
 	return tx.CarryOver(repair.installed, fresh.Folder, repair.Stored)
 }
@@ -228,9 +228,9 @@ func (s *subject) after(changed *clients.Config) *subject {
 	return &after
 }
 
-func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Config, against string) error {
+func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Config, against causes.Code) error {
 	after := s.after(changed)
-	now := d.admit(changed, after.entry) // what the logs show is history now
+	now := d.newSubject(changed, after.entry) // what the logs show is history now
 	after.logs, after.entry.Server.Problems = now.logs, now.entry.Server.Problems
 	wasCall := causes.Classify(s.last).Stage == evidence.StageCall
 	d.options.Progress(s.entry.Server.Name, "checking the repair")
@@ -245,7 +245,7 @@ func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Confi
 		return ctx.Err()
 	}
 	if outcome := causes.Summarise(after.last, against); !outcome.Works && (wasCall || after.last.Trace.Call == nil) {
-		return fmt.Errorf("%w (%s)", ErrNoBetter, outcome.Symptom)
+		return fmt.Errorf("%w (%s)", errNoBetter, outcome.Symptom)
 	}
 	*s = *after
 	return nil
@@ -281,7 +281,7 @@ func (d *Doctor) adopt(ctx context.Context, checkup *Checkup, old, changed *clie
 				if reloaded.Shared && reloaded.Discovered { // any approval was for the others
 					entry.Server.Skip = cmp.Or(entry.Server.Skip, "the repair brought it to light; run mcp-doctor again to check it")
 				}
-				s := d.admit(reloaded, entry)
+				s := d.newSubject(reloaded, entry)
 				checkup.subjects, again = append(checkup.subjects, s), append(again, s)
 			}
 		}

@@ -92,7 +92,7 @@ func (r Replay) recorded(t Target) bool {
 func (d *Doctor) LastFailed(configs []*clients.Config, name string) (replay Replay, target Target, err error) {
 	var latest logReading
 	for _, t := range targets(configs, func(t Target) bool { return name == "" || t.Server.Name == name }) {
-		reading := d.admit(t.Config, t.Entry).logs
+		reading := d.newSubject(t.Config, t.Entry).logs
 		if !reading.lastFailedAt.IsZero() && latest.noteFailedCall(reading.lastFailed, reading.lastFailedAt) {
 			target = t
 		}

@@ -42,7 +42,7 @@ type subject struct {
 	last *evidence.Case
 }
 
-func (d *Doctor) admit(config *clients.Config, entry clients.Entry) *subject {
+func (d *Doctor) newSubject(config *clients.Config, entry clients.Entry) *subject {
 	entry = throughProxy(entry)
 	s := &subject{config: config, entry: entry, modelled: entry.Launch}
 	s.history = &history{command: strings.Join(append(slices.Clone(entry.Launch.Argv), entry.Launch.URL), "\x00"), answers: map[string]bool{}}

@@ -20,11 +20,6 @@ func localeHasSymbols(env environ.Env) bool {
 	return locale == "" || strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
 }
 
-// DecodeConsole turns what a program wrote into valid UTF-8.
-//
-// Deprecated: only a byte-order mark selects another encoding than UTF-8, on every system; use golang.org/x/text.
-func DecodeConsole(raw []byte) string { return charset.Decode(raw) }
-
 // isStoreRedirect reads the data of an app execution alias. Python that was installed from the Store has an
 // alias of the same name in the same folder, so only the target tells the placeholder from it.
 func isStoreRedirect(reparse []byte) bool {

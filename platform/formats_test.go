@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
-	"unicode/utf8"
 	"unsafe"
 
 	"mcp-doctor/internal/evidence"
@@ -61,15 +60,6 @@ func TestPeersAreOnlyThoseThatTheTreeWaitsFor(t *testing.T) {
 
 func wide(text string) []byte {
 	return must(binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(text))))
-}
-
-func TestDecodeConsoleGivesUTF8(t *testing.T) {
-	for _, text := range []string{"", "déjà ✓\r\n日本"} {
-		wantSame(t, DecodeConsole([]byte(text)), text)
-	}
-	if got := DecodeConsole([]byte("ex\x82cutable")); !utf8.ValidString(got) || !strings.HasSuffix(got, "cutable") {
-		t.Errorf("got %q", got)
-	}
 }
 
 func TestStoreRedirectDiffersFromStorePython(t *testing.T) {

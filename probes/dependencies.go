@@ -192,7 +192,7 @@ func shadow(s subject, c complaint.Complaint) string {
 		return ""
 	}
 	path := filepath.Join(filepath.Dir(s.path(s.Script())), top+".py")
-	if exists(path) && (c.Is(complaint.NoModule) || slices.Contains(c.Frames, path) || strings.Contains(c.Message, "partially initialized") || strings.Contains(oftenShadowed, " "+top+" ")) {
+	if exists(path) && (c.Is(complaint.NoModule) || slices.Contains(c.Frames, path) || c.Says(complaint.CircularImport) || strings.Contains(oftenShadowed, " "+top+" ")) {
 		return path
 	}
 	return ""
@@ -204,7 +204,7 @@ const maxAncestors = 3
 // moduleFolder finds a missing Python module in the server's own project: above its script, or in the terminal's folder.
 func (p *Prober) moduleFolder(s subject, c complaint.Complaint) string {
 	top, _, _ := strings.Cut(c.Subject, ".")
-	if !c.Is(complaint.NoModule) || !strings.Contains(c.Message, "No module named") || top == "" || s.Store == launchers.UvStore {
+	if !c.Is(complaint.NoModule) || !c.Says(complaint.PythonImport) || top == "" || s.Store == launchers.UvStore {
 		return ""
 	}
 	roots := []string{s.dir, p.Dir}

@@ -73,10 +73,8 @@ func envFiles(launch evidence.Launch) []string {
 func shellWords(args []string) (words []string) {
 	for _, arg := range args {
 		words = append(words, arg)
-		if inner := strings.Fields(arg); len(inner) > 1 {
-			for _, word := range inner {
-				words = append(words, strings.Trim(word, `"';&()`))
-			}
+		if strings.Contains(arg, " ") {
+			words = append(words, slices.Concat(launchers.Readings(arg)...)...)
 		}
 	}
 	return words
@@ -92,13 +90,9 @@ func (s *envFileSearch) add(word string, isEnvFile bool) {
 	if word == "" {
 		return
 	}
-	for _, home := range []string{"~/", `~\`, "$HOME/", "${HOME}/"} {
-		if rest, ok := strings.CutPrefix(word, home); ok {
-			word = filepath.Join(s.home, rest)
-		}
-	}
+	word = strings.NewReplacer("$HOME/", "~/", "${HOME}/", "~/").Replace(word)
 	for _, from := range s.folders {
-		path := within(from, word)
+		path := platform.Absolute(word, from, s.home)
 		info, err := os.Stat(path)
 		if err != nil {
 			continue

@@ -54,13 +54,7 @@ func subjectOf(launch evidence.Launch) subject {
 	return s
 }
 
-// path makes a name absolute, expanding a leading ~.
-func (s subject) path(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, `~\`) {
-		return filepath.Join(s.env.Home(), name[1:])
-	}
-	return within(s.dir, name)
-}
+func (s subject) path(name string) string { return platform.Absolute(name, s.dir, s.env.Home()) }
 
 func within(dir, name string) string {
 	if filepath.IsAbs(name) {

@@ -62,7 +62,7 @@ func (r *run) recordFailure() {
 func (r *run) notStarted(err error) {
 	waitAtMost(helloWait, func() {
 		if line, _ := bufio.NewReader(io.LimitReader(r.Stdin, 64<<10)).ReadBytes('\n'); len(line) > 0 {
-			r.recorder.Tap(Stdin, line)
+			r.recorder.Tap(wire.Stdin, line)
 		}
 	})
 	r.recorder.Say(wire.Failed, "", err.Error())

@@ -106,15 +106,15 @@ func (r *run) record() {
 	r.recorder = recorder.Start(options)
 }
 
-func (r *run) tap(stream Stream, chunk []byte) {
+func (r *run) tap(stream wire.Stream, chunk []byte) {
 	r.recorder.Tap(stream, chunk)
 	switch {
-	case stream == Stderr:
+	case stream == wire.Stderr:
 		r.complaints.add(chunk)
 	case chunk != nil:
-	case stream == Stdin:
+	case stream == wire.Stdin:
 		close(r.inEnded)
-	case stream == Stdout:
+	case stream == wire.Stdout:
 		close(r.outEnded)
 	}
 }

@@ -15,19 +15,10 @@ import (
 	"mcp-doctor/platform"
 )
 
-// Stream is one of a server's three pipes.
-type Stream = wire.Stream
-
-const (
-	Stdin  = wire.Stdin
-	Stdout = wire.Stdout
-	Stderr = wire.Stderr
-)
-
 // Tap sees each chunk just before it is passed on, so it sees a request before the reply, and nil at the end of
 // a stream. It delays the chunk, so it should only copy it. Each stream calls it from a goroutine of its own.
 // The chunk is reused once the tap returns.
-type Tap func(stream Stream, chunk []byte)
+type Tap func(stream wire.Stream, chunk []byte)
 
 // Ends are the client's side of the three pipes.
 type Ends struct {
@@ -62,12 +53,12 @@ func start(launch evidence.Launch, in *meteredReader, out, stderr *meteredWriter
 	}
 	session := &Session{Child: child, in: in, out: out, err: stderr, drained: make(chan struct{})}
 	go func() {
-		relay(child.Stdin, in, Stdin, widening(tap, in.from, child.Stdin))
+		relay(child.Stdin, in, wire.Stdin, widening(tap, in.from, child.Stdin))
 		child.Stdin.Close()
 	}()
 	var output sync.WaitGroup
-	output.Go(func() { relay(out, child.Stdout, Stdout, widening(tap, child.Stdout, out.to)) })
-	output.Go(func() { relay(stderr, child.Stderr, Stderr, tap) })
+	output.Go(func() { relay(out, child.Stdout, wire.Stdout, widening(tap, child.Stdout, out.to)) })
+	output.Go(func() { relay(stderr, child.Stderr, wire.Stderr, tap) })
 	go func() {
 		output.Wait()
 		close(session.drained)
@@ -85,7 +76,7 @@ func widening(tap Tap, from io.Reader, to io.Writer) Tap {
 			platform.WidenPipe(pipe, widePipe)
 		}
 	})
-	return func(stream Stream, chunk []byte) {
+	return func(stream wire.Stream, chunk []byte) {
 		if len(chunk) >= chunkSize/2 {
 			widen()
 		}
@@ -94,7 +85,7 @@ func widening(tap Tap, from io.Reader, to io.Writer) Tap {
 }
 
 // relay keeps reading after a write fails, so that the writer on the far side never blocks.
-func relay(to io.Writer, from io.Reader, stream Stream, tap Tap) {
+func relay(to io.Writer, from io.Reader, stream wire.Stream, tap Tap) {
 	buffer := make([]byte, chunkSize)
 	for {
 		n, err := from.Read(buffer)

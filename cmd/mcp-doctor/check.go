@@ -32,8 +32,8 @@ type checkOptions struct {
 	// callTimeout is the timeout, if the user gave one.
 	callTimeout time.Duration
 	outputOptions
-	// consent is nil where there is nobody to ask.
-	consent func(question string) bool
+	// ask is nil where there is nobody to ask.
+	ask func(question string) bool
 }
 
 // hasteVariable is set by the tests' build alone. The variable of that name shortens the waits for a server that does nothing.
@@ -149,8 +149,8 @@ func namedClient(name string) (*clients.Client, error) {
 func (a *app) newDoctor(options checkOptions) *doctor.Doctor {
 	a.progress = a.newProgress()
 	return doctor.New(doctor.Options{Env: a.env, Dir: a.dir, Home: a.home(), Version: release(), Timeout: options.timeout,
-		ShareEnv: options.shareEnv, Ask: options.consent, Yes: options.yes,
-		Tell: func(line string) { a.say(a.stderr, "%s", line) }, Haste: haste, Conformance: options.conformance,
+		ShareEnv: options.shareEnv, Consent: doctor.Consent{Ask: options.ask, Yes: options.yes, Tell: a.tell},
+		TrustProject: options.trustProject, Haste: haste, Conformance: options.conformance,
 		Calls: options.calls, CallTimeout: options.callTimeout, RepeatCalls: options.repeat,
 		ComparesClients: options.client == allClients, NoExperiments: options.noExperiments, Thorough: options.thorough(), LoginShell: options.timeout > 0, Secrets: a.secrets,
 		Progress: a.progress.update, Suspected: a.progress.suspect, Examined: a.progress.learn})
@@ -160,9 +160,7 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 	if err := options.validate(); err != nil {
 		return err
 	}
-	if a.interactive() {
-		options.consent = func(question string) bool { return a.confirm(ctx, "%s", question) }
-	}
+	options.ask = a.consent(ctx).Ask
 	if err := a.readCalls(&options.callOptions); err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"mcp-doctor/doctor"
 	"mcp-doctor/internal/clients"
-	"mcp-doctor/internal/launchers"
 )
 
 // configs reads what the user named, or else finds every config. trouble means that a file could not be
@@ -65,20 +64,7 @@ func (a *app) discover(ctx context.Context, d *doctor.Doctor, client *clients.Cl
 		a.sayNoConfig(found.Looked, options.verbose)
 		return nil, true, exitStatus(exitTrouble)
 	}
-	trusted := map[string]bool{}
-	for _, config := range found.Configs {
-		if _, asked := trusted[config.Path]; !asked && config.Shared {
-			trusted[config.Path] = options.trustProject || a.approve(ctx, config, options.server)
-		}
-		for i := range config.Entries {
-			if server := &config.Entries[i].Server; config.Shared && !trusted[config.Path] && server.Skip == "" {
-				server.Skip = "a project's config runs that project's code; name the file, or add --trust-project"
-				if hold := clients.Hold(*server); hold != nil {
-					server.Skip += ". " + hold.Message + ": " + hold.Help
-				}
-			}
-		}
-	}
+	d.SkipUntrusted(found.Configs, options.server)
 	return found.Configs, len(found.Unread) > 0, ctx.Err()
 }
 
@@ -97,19 +83,4 @@ If your project has its own config, run this in its folder. Otherwise:
   mcp-doctor -- COMMAND ARG...   check a server by its command
   mcp-doctor URL                 check a remote server
   mcp-doctor demo                see what the doctor does`)
-}
-
-// approve shows what a project's config would run, and asks.
-func (a *app) approve(ctx context.Context, config *clients.Config, only string) bool {
-	var lines []string
-	for _, entry := range config.Entries {
-		if server := entry.Server; server.Skip == "" && (only == "" || only == server.Name) {
-			words := slices.Concat(server.Env, a.secrets.Args(server.Argv))
-			lines = append(lines, "  "+strings.ReplaceAll(server.Name+": "+launchers.Quote(a.env.OS, words...)+server.URL, "\n", `\n`))
-		}
-	}
-	if len(lines) == 0 || !a.interactive() || ctx.Err() != nil {
-		return false
-	}
-	return a.confirm(ctx, "%s came with this project, and would run:\n%s\nStart these servers?", config.Path, strings.Join(lines, "\n"))
 }

@@ -150,7 +150,7 @@ func expectCodes(result report.Result, want ...string) error {
 	for _, server := range result.Servers {
 		code := ""
 		if server.Status != "ok" && len(server.Findings) > 0 {
-			code = server.Findings[0].Code
+			code = string(server.Findings[0].Code)
 		}
 		got = append(got, code)
 	}

@@ -40,7 +40,7 @@ func explanation(words string) (string, error) {
 		return report.CauseList(), nil
 	}
 	code := strings.ToLower(strings.Trim(words, "[]"))
-	if cause, ok := causes.Lookup(code); ok {
+	if cause, ok := causes.Lookup(causes.Code(code)); ok {
 		return report.Explain(cause), nil
 	}
 	if symptom, ok := causes.SymptomOf(words); ok {
@@ -56,8 +56,8 @@ func codesWith(part string) []string {
 	var codes []string
 	for _, area := range causes.Catalogue() {
 		for _, cause := range area.Causes {
-			if strings.Contains(cause.Code, part) {
-				codes = append(codes, cause.Code)
+			if strings.Contains(string(cause.Code), part) {
+				codes = append(codes, string(cause.Code))
 			}
 		}
 	}

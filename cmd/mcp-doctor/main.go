@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcp-doctor/doctor/report"
+	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/platform"
@@ -53,6 +55,11 @@ func run(args []string) int {
 	if hasteVariable != "" {
 		haste, _ = strconv.Atoi(os.Getenv(hasteVariable))
 		os.Unsetenv(hasteVariable)
+	}
+	// Left alone, the collector doubles what a large config costs. Collecting often is cheap, since text holds no pointers.
+	document.BeforeLargeCopy = func() {
+		debug.SetGCPercent(5)
+		debug.FreeOSMemory()
 	}
 	dir, _ := os.Getwd()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: environ.Env{OS: runtime.GOOS, Vars: os.Environ()},

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"mcp-doctor/doctor/report"
 	"mcp-doctor/platform"
@@ -45,12 +44,8 @@ func (f *outputFile) Set(name string) error {
 	if name == "" || name != toStdout && name[0] == '-' {
 		return fmt.Errorf("give a file name such as %s, or - for stdout", f.form.example)
 	}
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok { // cmd.exe and --report=~/x leave ~ as it is
-		if home, err := os.UserHomeDir(); err == nil {
-			name = filepath.Join(home, rest)
-		}
-	}
-	f.path = name
+	home, _ := os.UserHomeDir()
+	f.path = platform.Absolute(name, "", home)
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -112,14 +111,12 @@ func (s *size) Set(text string) error {
 	return nil
 }
 
-// absolute places a path that the user gave. A client's config is read by no shell, so it also expands ~.
+// absolute places a path that the user gave, if they gave one.
 func (a *app) absolute(path string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		return filepath.Join(a.env.Home(), rest)
-	} else if path == "" || filepath.IsAbs(path) {
-		return path
+	if path == "" {
+		return ""
 	}
-	return filepath.Join(a.dir, path)
+	return platform.Absolute(path, a.dir, a.env.Home())
 }
 
 func (a *app) proxy(argv []string, options proxyOptions) error {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"mcp-doctor/doctor"
+
 	"golang.org/x/term"
 )
 
@@ -46,3 +48,13 @@ func (a *app) confirm(ctx context.Context, format string, args ...any) bool {
 		return false
 	}
 }
+
+func (a *app) consent(ctx context.Context) doctor.Consent {
+	consent := doctor.Consent{Tell: a.tell}
+	if a.interactive() {
+		consent.Ask = func(question string) bool { return ctx.Err() == nil && a.confirm(ctx, "%s", question) }
+	}
+	return consent
+}
+
+func (a *app) tell(line string) { a.say(a.stderr, "%s", line) }

@@ -45,7 +45,7 @@ func (a *app) listUndo() error {
 }
 
 func (a *app) undo(ctx context.Context, id string) error {
-	if client := a.clientOfChange(id); client != nil && !a.askToQuit(ctx, client, true) {
+	if client := a.clientOfChange(id); client != nil && !a.consent(ctx).MayWrite(client) {
 		a.say(a.stdout, "\nNothing was changed.")
 		return ctx.Err()
 	}

@@ -105,7 +105,7 @@ func (a *app) wrap(ctx context.Context, options wrapOptions) error {
 	if err := change.Show(a.stdout, a.secrets, a.style(a.stdout)); err != nil {
 		return err
 	}
-	if options.dry || !a.askToQuit(ctx, t.config.Client, true) {
+	if options.dry || !a.consent(ctx).MayWrite(t.config.Client) {
 		a.say(a.stdout, "\nNothing was changed.")
 		return ctx.Err()
 	}

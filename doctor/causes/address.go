@@ -19,9 +19,9 @@ const advertisedPath pattern = `(?:^|[\s"'` + "`" + `(]|://[\w.:-]+)((?:/[\w.-]+
 const wantsTLS pattern = `(?i)HTTP request (?:was sent )?to (?:an )?HTTPS|speaking plain HTTP to an SSL`
 
 // misaddressed is a URL that answers, but not as an MCP server of the entry's transport does.
-func (c call) misaddressed() *Finding {
+func (c conversation) misaddressed() *Finding {
 	switch {
-	case foundServer(c.trace) && !c.knowsNoGreeting() || c.Endpoint || c.Status > http.StatusNotImplemented || c.Fault == evidence.ProxyRefused:
+	case foundServer(c.heard) && !c.knowsNoGreeting() || c.Endpoint || c.Status > http.StatusNotImplemented || c.Fault == evidence.ProxyRefused:
 		return nil
 	case c.Fault == "" && c.Transport == evidence.SSE: // some servers hold a GET back until they have something to say
 		return c.wrongTransport()
@@ -45,7 +45,7 @@ func (c call) misaddressed() *Finding {
 		f.Help += "; it often ends in /mcp"
 	}
 	// A silent server could cost the whole wait at every path.
-	if !c.trace.Silent() && c.Status != http.StatusInternalServerError && c.provenByAny(f, c.otherPaths()...) {
+	if !c.heard.Silent() && c.Status != http.StatusInternalServerError && c.prove(f, c.otherPaths()...).Helped() {
 		return lockedBehind(f)
 	}
 	elsewhere := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone, http.StatusNotImplemented}
@@ -57,24 +57,24 @@ func (c call) misaddressed() *Finding {
 
 // knowsNoGreeting tells a JSON-RPC error for an unknown path from that of a server without a handshake,
 // which refuses initialize in the same words.
-func (c call) knowsNoGreeting() bool {
-	if c.Status != http.StatusNotFound && c.Status != http.StatusMethodNotAllowed || c.trace.Error == nil || c.trace.Hello != nil || c.bridged() {
+func (c conversation) knowsNoGreeting() bool {
+	if c.Status != http.StatusNotFound && c.Status != http.StatusMethodNotAllowed || c.heard.Error == nil || c.heard.Hello != nil || c.bridged() {
 		return false
 	}
-	return c.trace.Error.Code == unknownMethod && c.prove(c.versionFinding(transcript.ModernVersion), speak(transcript.ModernVersion)) == evidence.NoBetter
+	return c.heard.Error.Code == unknownMethod && c.prove(c.versionFinding(transcript.ModernVersion), speak(transcript.ModernVersion)) == evidence.NoBetter
 }
 
 // lockedBehind weakens a finding whose trial got only as far as a 401, which any site may give.
 func lockedBehind(f *Finding) *Finding {
 	if next := f.next; next != nil && next.Trace.Hello == nil && next.Trace.HTTP != nil && next.Trace.HTTP.Status == http.StatusUnauthorized {
 		f.Certainty = suspected
-		f.Evidence = slices.DeleteFunc(f.Evidence, func(line string) bool { return strings.HasPrefix(line, "confirmed: ") })
+		f.Evidence = slices.DeleteFunc(f.Evidence, func(e Evidence) bool { return e.Source == string(confirmed) })
 		f.with("trial", next.Trace.HTTP.Request+" asks for a token or a sign-in instead, so the doctor could not check further")
 	}
 	return f
 }
 
-func (c call) whatAnswers() string {
+func (c conversation) whatAnswers() string {
 	switch {
 	case c.Fault == evidence.Redirected:
 		return fmt.Sprintf("the URL redirects to %s (%s), in a way that loses the request", c.Location, c.answer())
@@ -96,11 +96,11 @@ func (c call) whatAnswers() string {
 // retired is the text of a page or an error that announces the end of an address.
 const retired pattern = `(?i)([^<>"\n]{10,120}\b(?:shut down|turned down|retired|discontinued|deprecated|sunset|no longer (?:available|supported)|has moved)\b[^<>"\n]{0,200})`
 
-func (c call) redirectedAway() *Finding {
+func (c conversation) redirectedAway() *Finding {
 	f := c.withAnswer(httpNotMCP.finding(observed, "the URL redirects to another origin, %s", c.Location)).
 		help("if that is the server and you trust it with the entry's headers, write it as the URL; if it is a login page, the URL is not for MCP clients")
 	// A home page may lead to the documentation, and a server behind a gateway adds a slash under its inner name.
-	if c.provenByAny(f, c.otherPaths()...) {
+	if c.prove(f, c.otherPaths()...).Helped() {
 		return lockedBehind(f)
 	}
 	if c.Status == http.StatusTemporaryRedirect || c.Status == http.StatusPermanentRedirect || c.Transport == evidence.SSE {
@@ -116,8 +116,8 @@ func opposite(transport evidence.Transport) evidence.Transport {
 	return evidence.SSE
 }
 
-func (c call) wrongTransport() *Finding {
-	if c.launch.FallsBack {
+func (c conversation) wrongTransport() *Finding {
+	if c.remote.FallsBack {
 		return nil
 	}
 	theirs := opposite(c.Transport)
@@ -126,11 +126,11 @@ func (c call) wrongTransport() *Finding {
 	fix := fixes.SetTransport(c.Case, theirs)
 	verdict := c.prove(f.help("%s", fix.Title), guess(fix))
 	// A trial that stops at the config means that the client has no word for that transport.
-	if c.experiment(Trial{Fix: fix}).Trial.Stage == evidence.StageConfig {
+	if c.try(Trial{Fix: fix}).Trial.Stage == evidence.StageConfig {
 		f.reworded(fmt.Sprintf("the server speaks %s at this URL, which %s does not", fixes.TransportName(theirs), c.caller())).
 			help("ask the server's author for a %s address, or reach it through a bridge such as mcp-remote", fixes.TransportName(c.Transport))
 		if verdict = c.prove(f, guess(fixes.SpeakTransport(theirs))); verdict == evidence.Cured {
-			c.provenByAny(f, c.otherPaths()...)
+			c.prove(f, c.otherPaths()...)
 		}
 	}
 	switch verdict {
@@ -148,7 +148,7 @@ func (c call) wrongTransport() *Finding {
 	return nil
 }
 
-func (c call) sender() string {
+func (c conversation) sender() string {
 	if c.bridged() {
 		return "mcp-remote"
 	}
@@ -158,7 +158,7 @@ func (c call) sender() string {
 // otherPaths are where else on its origin the server may be: where it redirects, below, beside or above the path,
 // at the usual places, or where its answer says.
 // A fix's ID is its place in this list, so that it holds nothing of the URL.
-func (c call) otherPaths() (candidates []fixes.Fix) {
+func (c conversation) otherPaths() (candidates []fixes.Fix) {
 	current := c.url.EscapedPath()
 	trimmed := strings.TrimRight(current, "/")
 	folder := strings.TrimSuffix(strings.TrimSuffix(trimmed, "/mcp"), "/sse")
@@ -187,7 +187,7 @@ func (c call) otherPaths() (candidates []fixes.Fix) {
 		if strings.HasSuffix(strings.TrimRight(path, "/"), "/sse") {
 			transport = evidence.SSE
 		}
-		if transport == c.launch.Transport || c.launch.FallsBack || c.bridged() || i < 2 {
+		if transport == c.remote.Transport || c.remote.FallsBack || c.bridged() || i < 2 {
 			transport = ""
 		}
 		candidates = append(candidates, guess(fixes.SetPath(c.Case, reach, fmt.Sprint("path:", i), path, transport)))

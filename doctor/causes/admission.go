@@ -10,25 +10,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var (
-	approvalPending = Cause{evidence.ApprovalPending,
-		"The server comes with a project, and the client does not load it until you approve it.",
-		"From the client's own record of your approvals.",
-		"Approve it in the client, if you trust it. --fix never does that for you.", user, configArea}
-	folderUntrusted = Cause{evidence.FolderUntrusted,
-		"The client holds the server back, because you have not told it to trust this folder.",
-		"From the client's own record of trusted folders.",
-		"Tell the client to trust the folder, if you do. --fix never does that for you.", user, configArea}
-	folderProtected = Cause{evidence.FolderProtected,
-		"macOS may keep Documents, Desktop, Downloads and iCloud from a server of Claude Desktop, although a terminal can read them.",
-		"The entry's command or an argument lies in one of those folders.",
-		"If the server is refused there, move its files to another folder.", user, configArea}
-	restartNeeded = Cause{evidence.RestartNeeded,
-		"The client reads its config only when it starts, and has been running since before the config changed.",
-		"The start of the client's process is compared with the time of the change.",
-		"Quit the client completely, and start it again.", user, configArea}
-)
-
 // droppedVariable proves that the server needs a variable that the client takes out of the entry. The client does so
 // as a guard, so getting round it is left to the user.
 func droppedVariable(in *inquiry) *Finding {
@@ -41,10 +22,10 @@ func droppedVariable(in *inquiry) *Finding {
 		return !clients.Drops(in.rules, name)
 	})
 	f := in.withStderr(problemFinding(in.Server.Problems[at]).as(Error))
-	f.Code = envMissing.Code
+	f.Code = envMissing
 	fix := fixes.Fix{ID: "keep-dropped", Title: "set it for the server", Reach: fixes.Respelling, Guess: true, Advice: true,
 		Edit: clients.Edit{Argv: slices.Concat([]string{"env"}, dropped, in.Server.Argv)}}
-	if !in.proven(f, fix) {
+	if !in.prove(f, fix).Helped() {
 		return nil
 	}
 	return f

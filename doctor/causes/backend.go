@@ -13,35 +13,6 @@ import (
 	"mcp-doctor/internal/redact"
 )
 
-var (
-	backendUnreachable = Cause{"backend-unreachable",
-		"The server cannot reach something that it depends on, such as a database, an app on this machine or a web service.",
-		"The address comes from the server's error, and is looked for among the entry's variables and arguments.",
-		"Start the service, or correct the setting that the finding names. --fix writes 127.0.0.1 for a localhost that the server takes for ::1.", user, needsArea}
-	backendError = Cause{"backend-error",
-		"A service that the server depends on answers it with an error.",
-		"The HTTP status and the address come from the server's error.",
-		"For a 404, correct the service's address. Otherwise look at the service itself.", user, needsArea}
-	credentialsRejected = Cause{"credentials-rejected",
-		"The key, token or password that the server was given is wrong, has expired or lacks a right.",
-		"From the server's error. The finding names the entry's settings that look like credentials.",
-		"Get a new one from the service, and put it in the entry.", user, needsArea}
-)
-
-func backendDetectors() []detector {
-	return []detector{
-		{detect: unreachableBackend, step: readWording, causes: []Cause{backendUnreachable, dockerUnavailable, settingInvalid},
-			follows: []precedence{{leftPlaceholder, "an example value explains it better"}}},
-		{detect: distrustedBackend, step: readWording, causes: []Cause{tlsUntrusted, settingInvalid}},
-		{detect: rejectedCredentials, step: readWording, causes: []Cause{credentialsRejected},
-			follows: []precedence{{leftPlaceholder, "an example value explains it better"}}},
-		{detect: failingBackend, step: readWording, causes: []Cause{backendError},
-			follows: []precedence{{leftPlaceholder, "an example value explains it better"}}},
-		{detect: wordlessBackend, step: admit, causes: []Cause{backendUnreachable},
-			follows: []precedence{{gaveUp, "the client may have left a server that was well"}}},
-	}
-}
-
 // usualService is what listens on a port by default.
 func usualService(port string) string {
 	return map[string]string{
@@ -92,7 +63,7 @@ func (in *inquiry) backendFinding() *Finding {
 	case local && in.run.Role == launchers.RunsContainer:
 		f.Message += ", because inside a container that address is the container itself"
 		return f.help("write host.docker.internal for the host in %s; on Linux, also give docker --add-host=host.docker.internal:host-gateway", in.whereSet())
-	case strings.Contains(host, ":") && in.provenByAny(f, in.ipv4Fixes()...):
+	case strings.Contains(host, ":") && in.prove(f, in.ipv4Fixes()...).Helped():
 		f.Message += ": it takes localhost for the IPv6 address ::1, and the service listens on 127.0.0.1 alone"
 		return f
 	case local && checked.Holder != nil:
@@ -157,9 +128,6 @@ func distrustedBackend(in *inquiry) *Finding {
 	f := in.fromComplaint(tlsUntrusted, "the server does not trust the certificate of %s%s", in.backendName(), in.setIn())
 	if in.said.Is(complaint.NotTLS) {
 		return in.fromComplaint(settingInvalid, "the server speaks TLS to %s%s, which does not", in.backendName(), in.setIn()).help("write http:// for https://, or the service's TLS port, in %s", in.whereSet())
-	}
-	if strings.Contains(in.said.Message, "certificate has expired") {
-		return f.help("check this machine's clock; if it is right, the service has to renew its certificate")
 	}
 	switch in.runtime().Name {
 	case "node", "bun":

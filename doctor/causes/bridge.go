@@ -3,18 +3,10 @@ package causes
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 )
-
-func bridgeDetectors() []detector {
-	return []detector{
-		{detect: bridgedServer, step: checkMachine, causes: remoteDetectors()[0].causes},
-	}
-}
 
 // bridgedServer blames the server behind mcp-remote, if it fails without the bridge too.
 func bridgedServer(in *inquiry) *Finding {
@@ -22,7 +14,7 @@ func bridgedServer(in *inquiry) *Finding {
 	if behind == nil || in.said.OfLoading() {
 		return nil
 	}
-	c := in.call(behind.Launch, behind.Trace)
+	c := in.conversation()
 	if line := in.said.Line; in.said.Is(complaint.Untrusted) && c.Peer != "" && c.url.Scheme == "https" {
 		// Node has its own list of authorities, and does not read the system's.
 		return tlsUntrusted.finding(suspected, "this machine trusts the certificate of %s, but the Node that runs mcp-remote does not", c.url.Hostname()).
@@ -31,7 +23,7 @@ func bridgedServer(in *inquiry) *Finding {
 	if behind.Trace.End == evidence.EndReady {
 		return nil
 	}
-	f := c.diagnose()
+	f := in.firstFinding(behindBridge)
 	if f == nil && behind.Trace.End == evidence.EndTimeout {
 		f = c.unanswered()
 	}
@@ -50,10 +42,10 @@ func (in *inquiry) withBridge(f *Finding) {
 	if behind == nil || f.cites(bridgeLabel) {
 		return
 	}
-	switch c := in.call(behind.Launch, behind.Trace); {
+	switch c := in.conversation(); {
 	case behind.Trace.End == evidence.EndReady:
 		f.with(bridgeLabel, fmt.Sprintf("its URL lists %s without mcp-remote, so the server is not at fault", count(behind.Trace.Tools.Count, "tool")))
-		if f.Code == crashed.Code || f.Code == noReply.Code || f.Code == exitedSilently.Code {
+		if f.Code == crashed || f.Code == noReply || f.Code == exitedSilently {
 			f.help("update mcp-remote and Node, or give the URL to the client itself if it takes one")
 		}
 	case c.SignIn != nil:
@@ -64,10 +56,10 @@ func (in *inquiry) withBridge(f *Finding) {
 }
 
 // ending says in a few words how the conversation failed.
-func (c call) ending() string {
+func (c conversation) ending() string {
 	switch {
-	case c.trace.Error != nil:
-		return c.trace.Error.Message
+	case c.heard.Error != nil:
+		return c.heard.Error.Message
 	case c.Location != "":
 		return "it points to " + c.Location
 	case c.Status/100 > 2:
@@ -75,9 +67,5 @@ func (c call) ending() string {
 	case c.Fault != "":
 		return cmp.Or(c.Error, string(c.Fault))
 	}
-	return cmp.Or(c.trace.StartError, c.trace.Invalid, "no usable answer in "+c.trace.Took.String())
-}
-
-func (f *Finding) cites(source string) bool {
-	return slices.ContainsFunc(f.Evidence, func(line string) bool { return strings.HasPrefix(line, source+": ") })
+	return cmp.Or(c.heard.StartError, c.heard.Invalid, "no usable answer in "+c.heard.Took.String())
 }

@@ -11,41 +11,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var (
-	npxCacheCorrupt = Cause{"npx-cache-corrupt",
-		"The copy of the server that npx keeps is damaged, usually by an install that was cut short. npx never checks it, and npm cache clean does not remove it.",
-		"The server's own _npx folder is compared byte for byte with the tarballs in npm's cache. It is confirmed by a launch from a fresh copy in a scratch folder.",
-		"--fix renames that one folder, and npx installs the server anew.", user, launcherArea}
-	npxLockStale = Cause{"npx-lock-stale",
-		"An npx that was killed left its lock behind. The next one waits for a minute in silence, which is longer than most clients do.",
-		"npx is idle and nobody is refreshing the lock. It is confirmed by a launch from a scratch folder.",
-		"--fix renames the lock. It also expires by itself after a minute.", user, launcherArea}
-	uvCacheCorrupt = Cause{"uv-cache-corrupt",
-		"The environment that uvx keeps for the server is damaged. --refresh and --reinstall do not mend it.",
-		"Each file is checked against the hash in its wheel's RECORD. It is confirmed by a launch with a scratch cache.",
-		"--fix renames the environment, and any unpacked wheel that shares the damage through a hard link.", user, launcherArea}
-	bunCacheCorrupt = Cause{"bun-cache-corrupt",
-		"The folder that bunx keeps for the server is damaged.",
-		"It is compared with bun's unpacked packages, and confirmed by a launch with a scratch cache.",
-		"--fix renames the folder, and the cached packages that may share the damage through hard links.", user, launcherArea}
-	cacheNotWritable = Cause{"cache-not-writable",
-		"The launcher cannot write to its cache, often because it was once run with sudo, or because the disk is full.",
-		"From the launcher's error and the folder's permissions.",
-		"Take the folder back with the command that the finding gives, or free some space. The doctor never uses sudo.", user, launcherArea}
-)
-
-func cacheDetectors() []detector {
-	return []detector{
-		{detect: staleLock, step: checkLauncher, causes: []Cause{npxLockStale},
-			follows: []precedence{{withoutPackage, "npx without a package waits in silence too"}}},
-		{detect: unwritableCache, step: checkLauncher, causes: []Cause{cacheNotWritable},
-			follows: []precedence{{deadRegistry, "offline, npm also fails to write its log"}}},
-		{detect: damagedCache, step: checkLauncher, causes: []Cause{runtimeVersion, npxCacheCorrupt, uvCacheCorrupt, bunCacheCorrupt},
-			follows: []precedence{{interferingProject, "a broken project gives the errors of a broken cache"}}},
-		{detect: unusedDamage, step: remark, causes: []Cause{npxCacheCorrupt, uvCacheCorrupt, bunCacheCorrupt}},
-	}
-}
-
 func damagedCache(in *inquiry) *Finding {
 	cache := in.Facts.Cache
 	if cache == nil || cache.Folder == "" || in.Trace.End == evidence.EndExplained {
@@ -72,7 +37,7 @@ func damagedCache(in *inquiry) *Finding {
 	fix.Guess = len(damage) == 0
 	f.help("rename or delete %s, and %s installs it anew", cache.Folder, cache.Launcher)
 	switch verdict := in.prove(f, fix); {
-	case verdict == evidence.Cured || verdict == evidence.Further:
+	case verdict.Helped():
 	case verdict == evidence.Untried && len(damage) > 0:
 		if blamed {
 			f.Certainty = observed
@@ -85,7 +50,7 @@ func damagedCache(in *inquiry) *Finding {
 	return f
 }
 
-func cacheCause(cache *evidence.Cache) Cause {
+func cacheCause(cache *evidence.Cache) Code {
 	switch cache.Launcher {
 	case "uv":
 		return uvCacheCorrupt
@@ -183,5 +148,5 @@ func unwritableCache(in *inquiry) *Finding {
 	case in.said.Is(complaint.ReadOnly, complaint.WrongType) || in.OS == "windows":
 		return f.help("make %s a folder that you can write to, or point the launcher at another cache", cache.Root)
 	}
-	return f.help(`take it back with: sudo chown -R "$(id -u):$(id -g)" %s`, in.quote(cmp.Or(cache.Root, cache.Unwritable)))
+	return f.help("take it back with: `sudo chown -R \"$(id -u):$(id -g)\" %s`", in.quote(cmp.Or(cache.Root, cache.Unwritable)))
 }

@@ -7,54 +7,10 @@ import (
 	"strings"
 
 	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 )
-
-var (
-	callFailed = Cause{"call-failed",
-		"A tool answers with an error that fits no known cause. In a recording this is a fault only if every call of the tool failed.",
-		"From a result with isError, or an error reply. A result that only reads like an error is a warning, as is an error for the lists of resources and prompts.",
-		"Do what the error says. If the call is right, send the server's author the file from --report.", user, callsArea}
-	callTimeout = Cause{"call-timeout",
-		"A tool call takes longer than the client waits, or never ends.",
-		"Its time is compared with that client's limit. In a recording, the client cancelled it for a time-out. The finding says what the process was doing.",
-		"Raise the limit where the client has a setting, or ask for less at a time. If the server was idle, tell its author.", author, callsArea}
-	stdinInherited = Cause{"stdin-inherited",
-		"A tool starts a program that shares the server's stdin and waits for input there. The call hangs, and the program swallows the client's next messages.",
-		"A program that was started during the call is reading the server's stdin, or the reply comes as soon as stdin is closed.",
-		"The server's author has to start it without stdin, as with stdin=subprocess.DEVNULL or stdio: 'ignore'.", author, callsArea}
-	resultInvalid = Cause{"result-invalid",
-		"A tool's result breaks the protocol or the tool's own outputSchema, so the client shows an error in its place.",
-		"Each content block is checked, and structuredContent is validated against the schema. A client that ignores the schema gets only a warning.",
-		"The server's author has to mend the result or the schema.", author, callsArea}
-	resultTooLarge = Cause{"result-too-large",
-		"A tool's result is larger than the client takes, or than it shows to the model.",
-		"Its size is compared with that client's limits.",
-		"Ask for less: most such tools take a limit, a page or a filter.", user, callsArea}
-)
-
-func callDetectors() []detector {
-	return []detector{
-		{detect: inheritedStdin, step: readBytes, causes: []Cause{stdinInherited}},
-		{detect: invalidResult, step: readReply, causes: []Cause{resultInvalid}},
-		{detect: blockedCall, step: readReply, causes: []Cause{stderrFlood}},
-		{detect: unansweredQuestion, step: readReply, causes: []Cause{callFailed}},
-		{detect: hungCall, step: admitCall, causes: []Cause{callTimeout}},
-		{detect: failedCall, step: admitCall, causes: []Cause{callFailed}},
-		{detect: unrecordedFailures, step: remark, causes: []Cause{callFailed}},
-		{detect: openList, step: remark, causes: []Cause{callTimeout}},
-		{detect: slowCall, step: remark, causes: []Cause{callTimeout}},
-		{detect: mismatchedResult, step: remark, causes: []Cause{resultInvalid}},
-		{detect: largeResult, step: remark, causes: []Cause{resultTooLarge}},
-		{detect: floodingCall, step: remark, causes: []Cause{stderrFlood}},
-	}
-}
-
-func (f *Finding) atCall() *Finding {
-	f.stage = evidence.StageCall
-	return f
-}
 
 func invalidResult(in *inquiry) *Finding {
 	if call := in.Trace.Call; call != nil && call.Invalid != "" {
@@ -94,7 +50,7 @@ func unansweredQuestion(in *inquiry) *Finding {
 		return nil
 	}
 	return in.withCallError(callFailed.finding(suspected, "%s could not be checked: it sends %s, which only a person or a model can answer", call.Name(), call.Asked[0])).
-		as(Warning).by(client).help("try it in your client, and record that with mcp-doctor wrap")
+		unchecked().by(client).help("try it in your client, and record that with mcp-doctor wrap")
 }
 
 func (in *inquiry) withCallError(f *Finding) *Finding {
@@ -111,7 +67,7 @@ func failedCall(in *inquiry) *Finding {
 	if call == nil || call.Error == nil {
 		return nil
 	}
-	said, logged := gist(call.Error.Message), complaint.Read(call.Stderr...)
+	said, logged := clip.FirstLine(call.Error.Message, 2*maxQuote), complaint.Read(call.Stderr...)
 	f := callFailed.finding(observed, "%s fails: %s", call.Name(), said)
 	// Frameworks keep an exception's text from the client, and log it.
 	if !logged.Wordless() && !strings.Contains(call.Error.Message, logged.Message) && !strings.Contains(logged.Message, said) {
@@ -124,15 +80,6 @@ func failedCall(in *inquiry) *Finding {
 	return in.withCallError(f).help("%s; if the call is right, send the server's author a report", action)
 }
 
-// gist is the first line of an error, or all of one that is indented JSON.
-func gist(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if len(line) > 1 {
-		return line
-	}
-	return clipped(strings.Join(strings.Fields(text), " "))
-}
-
 // firstCall asks about each tool call that succeeded.
 func (in *inquiry) firstCall(detect func(evidence.Call) *Finding) *Finding {
 	for _, call := range in.Trace.Calls {
@@ -140,6 +87,7 @@ func (in *inquiry) firstCall(detect func(evidence.Call) *Finding) *Finding {
 			continue
 		}
 		if f := detect(call); f != nil {
+			f.Subject.Call = call.Name()
 			return f.atCall()
 		}
 	}
@@ -215,15 +163,13 @@ func unrecordedFailures(in *inquiry) *Finding {
 const methodNotFound = -32601
 
 // mayBeCallersMistake lists the causes that a wrong path or id in a call gives too.
-func mayBeCallersMistake(code string) bool {
-	return slices.ContainsFunc([]Cause{callFailed, fileMissing, fileForbidden, fileUnusable, backendError}, func(c Cause) bool { return c.Code == code })
+func mayBeCallersMistake(code Code) bool {
+	return slices.Contains([]Code{callFailed, fileMissing, fileForbidden, fileUnusable, backendError}, code)
 }
-
-const credentialWord pattern = `(?i)api.?key|token|secret|password|credential|environment|\benv\b|config`
 
 // blamesArguments reports whether a tool's error about a missing or wrong value is about the call, and not about the entry.
 func (in *inquiry) blamesArguments() bool {
-	return in.Trace.Call != nil && (in.said.Source == complaint.Reply || in.said.Source == complaint.Log) && in.said.Command == "" && !credentialWord.Matches(in.said.Message) &&
+	return in.Trace.Call != nil && (in.said.Source == complaint.Reply || in.said.Source == complaint.Log) && in.said.Command == "" && !in.said.Says(complaint.Credential) &&
 		in.said.Is(complaint.NoSetting, complaint.BadSetting, complaint.NoArgument, complaint.BadArgument, complaint.Usage, complaint.Demand)
 }
 
@@ -233,14 +179,18 @@ func (in *inquiry) withCall(f *Finding) {
 	if call == nil {
 		return
 	}
-	text := fmt.Sprintf("%s, after %s", call.Name(), call.Took)
+	text := call.Name()
+	if call.Took > 0 {
+		text += "," + after(call.Took)
+	}
 	if call.Tries > 1 {
 		text += fmt.Sprintf("; %d of its %d calls failed", call.Failures, call.Tries)
 	}
 	if call.Streak > 1 && call.Streak < call.Tries {
 		text += fmt.Sprintf(", the last %d in a row", call.Streak)
 	}
-	f.atCall().Evidence = slices.Insert(f.Evidence, 0, "call: "+text)
+	f.Subject.Call = call.Name()
+	f.atCall().Evidence = slices.Insert(f.Evidence, 0, Evidence{"call", text})
 	if call.Unmarked {
 		f.with("note", "the result reads like an error, but lacks isError, so the client shows it as a success")
 	}
@@ -263,23 +213,11 @@ func remoteBackend(in *inquiry) *Finding {
 		help("start that service where the server runs, or tell whoever runs it")
 }
 
-// failedTool explains a call to a remote server. Its variables, files and programs are not this machine's, so only some causes apply.
-func (c call) failedTool() *Finding {
-	for _, detect := range []func(call) *Finding{call.unauthorized, call.turnedAway, call.rejected} {
-		if f := detect(c); f != nil && c.Fault != "" {
-			return f.as(Error).with("note", "it lists its tools all the same, and turns away only the call")
-		}
+// refusedCall is a remote server that turns away only a call.
+func (c conversation) refusedCall() *Finding {
+	f := cmp.Or(c.unauthorized(), c.turnedAway(), c.rejected())
+	if f == nil || c.Fault == "" {
+		return nil
 	}
-	if f := c.misframed(); f != nil {
-		return f
-	}
-	for _, detect := range []func(*inquiry) *Finding{invalidResult, unansweredQuestion, hungCall, remoteBackend, rejectedCredentials, failingBackend, failedCall} {
-		if f := detect(c.inquiry); f != nil {
-			return f
-		}
-	}
-	if c.Fault == evidence.Oversized {
-		return resultTooLarge.finding(observed, "the result of %s is larger than 16 MiB, which is more than clients read", c.Trace.Call.Name()).help("ask for less at a time")
-	}
-	return c.unanswered()
+	return f.as(Error).with("note", "it lists its tools all the same, and turns away only the call")
 }

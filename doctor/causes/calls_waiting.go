@@ -42,7 +42,7 @@ func hungCall(in *inquiry) *Finding {
 	f := callTimeout.finding(observed, "%s had not answered after %s", call.Name(), call.Took).help("%s; otherwise send the server's author a report", in.howToWait())
 	switch {
 	case call.End == evidence.EndGaveUp:
-		f.Message = fmt.Sprintf("%s had not answered when the client gave up, after %s", call.Name(), call.Took)
+		f.Message = fmt.Sprintf("%s had not answered when the client gave up%s", call.Name(), after(call.Took))
 	case call.Open && (rules.Limit == 0 || rules.Limit > call.Took):
 		f.Certainty, f.Message = suspected, fmt.Sprintf("%s is still open after %s", call.Name(), call.Took)
 	case rules.Limit > 0 && rules.Limit <= call.Took:

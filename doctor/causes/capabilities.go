@@ -6,34 +6,15 @@ import (
 	"strings"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
 )
 
-var capabilityMishandled = Cause{"capability-mishandled",
-	"The server hangs or fails on something that this client says it can do, such as roots or elicitation. Other clients do not say so, which is why it works there.",
-	"It is confirmed by a launch that leaves that capability out.",
-	"Update the server or its MCP library, or tell its author. The client has no setting for this.", author, protocolArea}
-
-func capabilitiesDetectors() []detector {
-	return []detector{
-		{detect: refusedCapability, step: mendEntry, causes: []Cause{capabilityMishandled}},
-		{detect: hungOnCapability, step: checkMachine, causes: []Cause{capabilityMishandled},
-			follows: []precedence{{stuckInRoot, "any explained silence spares its trial"}, {overlooksRequest, "likewise"}}},
-		{detect: trippedByCapability, step: tryBlindly, causes: []Cause{capabilityMishandled},
-			follows: []precedence{{secondTry, "a failure that does not repeat needs no trial"}}},
-	}
-}
-
-const aboutCapabilities pattern = `(?i)ClientCapabilities|\belicitation\b|\bcapabilities\W`
-
 // refusedCapability comes early, since a parser's complaint about the request reads like one about a setting.
 func refusedCapability(in *inquiry) *Finding {
-	said := in.said.LastWords()
-	if in.Trace.HTTP != nil {
-		said += in.Trace.HTTP.Body
-	}
-	if in.Trace.Stage != evidence.StageInitialize || in.said.OfLoading() || !aboutCapabilities.Matches(said) {
+	inBody := in.Trace.HTTP != nil && (complaint.Complaint{Message: in.Trace.HTTP.Body}).Says(complaint.Capabilities)
+	if in.Trace.Stage != evidence.StageInitialize || in.said.OfLoading() || !inBody && !in.said.EndsWith(complaint.Capabilities) {
 		return nil
 	}
 	return in.mishandledCapability()
@@ -66,7 +47,7 @@ func (in *inquiry) mishandledCapability() *Finding {
 	}
 	f := capabilityMishandled.finding(suspected, "the server fails at %s when the client declares the %s capability, as %s does",
 		in.Trace.Stage, strings.Join(pick(names, needed), " and "), in.caller()).help("update the server or its MCP library, or send its author a report")
-	if !in.proven(in.withReply(in.withOutput(f)), without(needed)) {
+	if !in.prove(in.withReply(in.withOutput(f)), without(needed)).Helped() {
 		return nil
 	}
 	return f

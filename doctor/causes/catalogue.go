@@ -3,18 +3,20 @@
 package causes
 
 import (
-	"cmp"
 	"slices"
+	"strings"
+	"sync"
+
+	"mcp-doctor/docs"
 )
 
 // Cause is one kind of fault, as `explain` and docs/causes.md describe it.
 type Cause struct {
-	Code string
+	Code Code
 	// Meaning, Detection and Remedy are sentences for the user.
 	Meaning, Detection, Remedy string
 	// Owner is who can usually mend it.
 	Owner Owner
-	area  string
 }
 
 // Owner is who has to act.
@@ -34,37 +36,28 @@ type Area struct {
 	Causes []Cause
 }
 
-const (
-	configArea   = "Config"
-	commandArea  = "Command"
-	launcherArea = "Launcher"
-	startArea    = "Start-up"
-	needsArea    = "What the server needs"
-	streamsArea  = "Streams"
-	protocolArea = "Protocol"
-	shutdownArea = "Shutdown"
-	unknownArea  = "Cause unknown"
-	callsArea    = "Tool calls"
-	remoteArea   = "Remote"
-)
-
-// Catalogue lists every cause that a detector can name, and those that only a client's log shows.
-func Catalogue() []Area {
-	all := []Cause{failedInClient, toolDropped}
-	for _, d := range detectors() {
-		all = append(all, d.causes...)
-	}
-	slices.SortFunc(all, func(a, b Cause) int { return cmp.Compare(a.Code, b.Code) })
-	all = slices.Compact(all)
-	var areas []Area
-	for _, name := range []string{configArea, commandArea, launcherArea, startArea, needsArea, streamsArea, protocolArea, callsArea, shutdownArea, remoteArea, unknownArea} {
-		areas = append(areas, Area{name, slices.DeleteFunc(slices.Clone(all), func(c Cause) bool { return c.area != name })})
+// Catalogue lists every cause, as docs/causes.md describes it.
+var Catalogue = sync.OnceValue(func() (areas []Area) {
+	plain := strings.NewReplacer("&lt;", "<", "&gt;", ">", `\_`, "_", `\~`, "~", "\r", "")
+	for _, section := range strings.Split(plain.Replace(docs.Causes), "\n## ")[1:] {
+		entries := strings.Split(section, "\n### ")
+		area := Area{Name: strings.TrimSpace(entries[0])}
+		for _, entry := range entries[1:] {
+			after := func(label string) string {
+				_, rest, _ := strings.Cut(entry, label)
+				line, _, _ := strings.Cut(rest, "\n")
+				return line
+			}
+			area.Causes = append(area.Causes, Cause{Code: Code(after("")), Meaning: after("\n\n"), Detection: after("**Detected:** "),
+				Remedy: after("**What to do:** "), Owner: Owner(after("**Who usually acts:** the "))})
+		}
+		areas = append(areas, area)
 	}
 	return areas
-}
+})
 
 // Lookup finds a cause by its code.
-func Lookup(code string) (Cause, bool) {
+func Lookup(code Code) (Cause, bool) {
 	for _, area := range Catalogue() {
 		if i := slices.IndexFunc(area.Causes, func(c Cause) bool { return c.Code == code }); i >= 0 {
 			return area.Causes[i], true

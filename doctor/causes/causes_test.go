@@ -1,6 +1,8 @@
 package causes
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -9,10 +11,10 @@ import (
 )
 
 func TestCatalogueIsComplete(t *testing.T) {
-	seen := map[string]bool{}
+	seen := map[Code]bool{}
 	for _, area := range Catalogue() {
 		for _, c := range area.Causes {
-			if seen[c.Code] || !pattern(`^[a-z]+(-[a-z]+)*$`).Matches(c.Code) || c.Owner == "" {
+			if seen[c.Code] || !pattern(`^[a-z]+(-[a-z]+)*$`).Matches(string(c.Code)) || !slices.Contains([]Owner{user, author, client, unknown}, c.Owner) {
 				t.Errorf("bad entry %+v", c)
 			}
 			for _, text := range []string{c.Meaning, c.Detection, c.Remedy} {
@@ -103,7 +105,7 @@ func TestCasesFromOtherSystems(t *testing.T) {
 		"other processor, emulated": {with(died("/a/s", "/a/s", 1), func(c *evidence.Case) { c.OS, c.Facts.Command.Fault = "darwin", evidence.WrongFormat }), "", "crashed", ""},
 	} {
 		d := settle(test.c, test.cure)
-		if d.Findings[0].Code != test.code || (len(d.Plan) > 0) != (test.cure != "") {
+		if string(d.Findings[0].Code) != test.code || (len(d.Plan) > 0) != (test.cure != "") {
 			t.Errorf("%s: %+v", name, d.Findings)
 		} else if test.argv != "" && !slices.Equal(d.Plan[0].Edit.Argv, strings.Split(test.argv, "|")) {
 			t.Errorf("%s: the fix writes %q", name, d.Plan[0].Edit.Argv)
@@ -115,7 +117,7 @@ func TestALastBusyMomentDoesNotHideAListener(t *testing.T) {
 	for end, want := range map[evidence.Ending]string{evidence.EndExplained: "not-stdio-server", evidence.EndTimeout: "no-reply"} {
 		c := died("s", "s", 0)
 		c.Trace = evidence.Trace{Stage: evidence.StageInitialize, End: end, Activity: &evidence.Activity{State: evidence.Busy, Listening: []int{8080}}}
-		if got := settle(c, "").Findings[0].Code; got != want {
+		if got := settle(c, "").Findings[0].Code; string(got) != want {
 			t.Errorf("%s: got %s, want %s", end, got, want)
 		}
 	}
@@ -128,24 +130,30 @@ func TestAnUnconfirmedRuleGivesOnlyAWarning(t *testing.T) {
 		t.Errorf("a known rule: %+v", Classify(c))
 	}
 	c.Server.Rules.Unconfirmed = []evidence.Rule{evidence.RuleNoise}
-	if d := Classify(c); d.Status != Warned || !strings.Contains(strings.Join(d.Findings[0].Evidence, ""), "unconfirmed") {
+	if d := Classify(c); d.Status != Warned || !strings.Contains(fmt.Sprint(d.Findings[0].Evidence), "unconfirmed") {
 		t.Errorf("a guess: %+v", d)
 	}
 }
 
-func TestDetectorsFollowWhatTheySay(t *testing.T) {
-	order := ordered()
-	if len(order) != len(detectors()) {
-		t.Errorf("%d of %d detectors are asked", len(order), len(detectors()))
+func TestEveryCauseIsInTheCatalogue(t *testing.T) {
+	declared, _ := os.ReadFile("codes.go")
+	rules, _ := os.ReadFile("../../internal/complaint/rules.txt")
+	for _, code := range pattern(`(?m)^\tfinding (\S+)|Code = "(.*)"`).Groups(string(rules) + string(declared)) {
+		if _, known := Lookup(Code(code)); !known {
+			t.Errorf("docs/causes.md lacks %s", code)
+		}
 	}
-	for at, d := range order {
-		if at > 0 && order[at-1].step > d.step {
-			t.Errorf("detector %d, for %v, follows one of a later step", at, d.causes)
-		}
-		for _, rule := range d.follows {
-			if first := indexOf(order, rule.first); first < 0 || first >= at || rule.why == "" {
-				t.Errorf("detector %d, for %v, does not follow: %q", at, d.causes, rule.why)
-			}
-		}
+}
+
+func TestDetectorsHaveTheirOwnIDs(t *testing.T) {
+	var ids []string
+	for _, d := range failureDetectors() {
+		ids = append(ids, d.id)
+	}
+	for _, d := range remarkDetectors() {
+		ids = append(ids, d.id)
+	}
+	if slices.Sort(ids); len(slices.Compact(slices.Clone(ids))) != len(ids) {
+		t.Errorf("an id stands twice in %v", ids)
 	}
 }

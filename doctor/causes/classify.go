@@ -11,45 +11,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-// Finding is one fault: what it is, what shows it, and what to do.
-type Finding struct {
-	Code      string    `json:"code" redact:"-"`
-	Severity  Severity  `json:"severity"`
-	Certainty Certainty `json:"certainty"`
-	Message   string    `json:"message"`
-	// Evidence lines have the form "source: text".
-	Evidence []string `json:"evidence"`
-	Help     string   `json:"help"`
-	Owner    Owner    `json:"owner"`
-	// Fix says what --fix would do. It is empty when --fix cannot help.
-	Fix    string `json:"fix,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Column int    `json:"column,omitempty"`
-
-	remedy *fixes.Fix
-	next   *evidence.Case
-	// stage is set for a finding about a call.
-	stage evidence.Stage
-}
-
-// Severity is how much a finding matters.
-type Severity string
-
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-	Info    Severity = "info"
-)
-
-// Certainty is how a finding is known.
-type Certainty string
-
-const (
-	confirmed Certainty = "confirmed" // by an experiment with a control
-	observed  Certainty = "observed"  // the evidence leaves no doubt
-	suspected Certainty = "suspected"
-)
-
 // Status sums up a server.
 type Status string
 
@@ -77,7 +38,7 @@ type Diagnosis struct {
 type Trial struct {
 	fixes.Fix
 	// Against is the code of the finding that the fix should remove.
-	Against string
+	Against Code
 	// Controlled trials are followed by the unchanged launch.
 	Controlled bool
 	// Calls means that the launch has to make the calls that the user asked for.
@@ -124,7 +85,7 @@ func classify(c *evidence.Case) Diagnosis {
 	findings = append(findings, in.remainingProblems(findings)...)
 	findings = append(findings, breaches(in)...)
 	if f := in.disturbed(); f != nil {
-		findings = append(findings, *f)
+		findings = append(findings, *f.decidedBy("disturbed"))
 	}
 	in.adviseForURL(findings)
 	sortBySeverity(findings)
@@ -136,14 +97,14 @@ func classify(c *evidence.Case) Diagnosis {
 	if d.Status == Failed && c.Trace.End == evidence.EndReady {
 		// The doctor got further than the client would.
 		d.Stage = evidence.StageInitialize
-		if slices.Contains([]string{toolSchemaInvalid.Code, toolNameInvalid.Code, noTools.Code, cursorLoop.Code, toolsListFailed.Code, toolsFiltered.Code}, findings[0].Code) {
+		if slices.Contains([]Code{toolSchemaInvalid, toolNameInvalid, noTools, cursorLoop, toolsListFailed, toolsFiltered}, findings[0].Code) {
 			d.Stage = evidence.StageToolsList
 		}
 	}
 	if d.Status == Failed && findings[0].stage != "" {
 		d.Stage = findings[0].stage
 	}
-	if d.Status == Failed && findings[0].Code == httpUnreachable.Code && c.Trace.HTTP != nil && c.Trace.Hello == nil {
+	if d.Status == Failed && findings[0].Code == httpUnreachable && c.Trace.HTTP != nil && c.Trace.Hello == nil {
 		d.Stage = evidence.StageConnect // whatever took the connection was not the server
 	}
 	d.follow(c)
@@ -156,30 +117,11 @@ func sortBySeverity(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-// explain gives the root cause of a failure. The last detector fits any.
+// explain gives the root cause of a failure.
 func (in *inquiry) explain() *Finding {
-	for _, d := range ordered() {
-		if d.step == remark {
-			break
-		}
-		if f := d.detect(in); f != nil {
-			in.withCall(f)
-			return in.withContext(f)
-		}
-	}
-	return nil
-}
-
-func (in *inquiry) remarks() (findings []Finding) {
-	for _, d := range ordered() {
-		if d.step != remark {
-			continue
-		}
-		if f := d.detect(in); f != nil {
-			findings = append(findings, *f)
-		}
-	}
-	return findings
+	f := in.firstFinding(in.source())
+	in.withCall(f)
+	return in.withContext(f)
 }
 
 // follow takes the first proven fix, and adds what came to light behind it.
@@ -198,7 +140,7 @@ func (d *Diagnosis) follow(c *evidence.Case) {
 		d.Plan = append([]fixes.Fix{*first.remedy}, behind.Plan...)
 		first.Fix = first.remedy.Title
 		if c.Config != "" || first.remedy.Edit.IsZero() {
-			first.Help = fixHelp(c)
+			first.helpToFix(c)
 		} else {
 			first.Help = first.Fix
 		}
@@ -207,7 +149,7 @@ func (d *Diagnosis) follow(c *evidence.Case) {
 	for _, f := range behind.Findings {
 		known := slices.ContainsFunc(d.Findings, func(old Finding) bool { return old.Code == f.Code && old.Message == f.Message })
 		if !known && (f.Severity == Error || f.Fix != "") {
-			f.Evidence = append([]string{"note: this shows once the fault above is mended"}, f.Evidence...)
+			f.Evidence = append([]Evidence{{"note", "this shows once the fault above is fixed"}}, f.Evidence...)
 			if first.remedy == nil && f.Fix != "" {
 				f.Help, f.Fix = f.Fix, ""
 			}
@@ -220,15 +162,16 @@ func (d *Diagnosis) follow(c *evidence.Case) {
 	d.Findings = slices.Insert(d.Findings, at+1, more...)
 }
 
-func fixHelp(c *evidence.Case) string {
+func (f *Finding) helpToFix(c *evidence.Case) {
 	if c.Config == "" {
-		return "run the same command with --fix"
+		f.help("run the same command with --fix")
+	} else {
+		f.help("run `%s`", launchers.Quote(c.OS, "mcp-doctor", c.Config, "--client", c.Server.Rules.Client, "--server", c.Server.Name, "--fix"))
 	}
-	return "run " + launchers.Quote(c.OS, "mcp-doctor", c.Config, "--client", c.Server.Rules.Client, "--server", c.Server.Name, "--fix")
 }
 
 // Summarise says how the launch of an experiment went. It works if it is ready and free of the finding in question.
-func Summarise(c *evidence.Case, against string) evidence.Outcome {
+func Summarise(c *evidence.Case, against Code) evidence.Outcome {
 	outcome := evidence.Outcome{Works: c.Trace.End == evidence.EndReady, Stage: c.Trace.Stage, Tools: c.Trace.Tools.Count, Took: c.Trace.Took}
 	if !outcome.Works {
 		outcome.Asks = complaint.OfTrace(c.Trace).Variables
@@ -280,32 +223,4 @@ func ConfigFindings(config evidence.Config) []Finding {
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) }) // error, warning
 	return findings
-}
-
-func (c Cause) finding(certainty Certainty, format string, args ...any) *Finding {
-	return &Finding{Code: c.Code, Severity: Error, Certainty: certainty, Owner: c.Owner, Message: fmt.Sprintf(format, args...), Evidence: []string{}}
-}
-
-func (f *Finding) as(severity Severity) *Finding {
-	f.Severity = severity
-	return f
-}
-
-func (f *Finding) by(owner Owner) *Finding {
-	f.Owner = owner
-	return f
-}
-
-func (f *Finding) help(format string, args ...any) *Finding {
-	f.Help = fmt.Sprintf(format, args...)
-	return f
-}
-
-func (f *Finding) with(source string, lines ...string) *Finding {
-	for _, line := range lines {
-		if line = source + ": " + line; !slices.Contains(f.Evidence, line) {
-			f.Evidence = append(f.Evidence, line)
-		}
-	}
-	return f
 }

@@ -6,55 +6,10 @@ import (
 	"strings"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 )
-
-var (
-	commandNotFound = Cause{"command-not-found",
-		"The program that the entry names, or one that the server runs in turn, is not installed or not at that path.",
-		"It is looked up on the client's PATH, then on your terminal's, then in the folders of version managers and installers.",
-		"Install it as the finding says, or correct the command.", user, commandArea}
-	commandNotOnClientPath = Cause{evidence.NotOnClientPath,
-		"The program is installed, but not on the PATH that the client gives its servers. That is why it works in a terminal.",
-		"It is missing from the client's PATH and found elsewhere. It is confirmed by a launch with the full path.",
-		"--fix writes the full path, and puts the program's own runtime on the server's PATH.", user, commandArea}
-	commandHasArguments = Cause{"command-has-arguments",
-		"The command holds a whole command line, or stray spaces or quotes. Clients take all of it for the program's name. The same goes for several words in one argument.",
-		"No program has that name, but its first word is one.",
-		"--fix moves the arguments to args.", user, commandArea}
-	commandNotExecutable = Cause{"command-not-executable",
-		"The file is there, but the system cannot run it: it lacks permission or a #! line, is a folder, or was built for another system.",
-		"From the file's permissions and first bytes.",
-		"--fix runs a script through its interpreter. Otherwise use the command that the finding gives, or get the right build.", user, commandArea}
-	interpreterMissing = Cause{"interpreter-missing",
-		"The command is a script, and the program that its #! line names cannot be found. A full path to npx still needs node on PATH. A Linux binary can lack its loader in the same way.",
-		"The #! lines are followed with the client's PATH.",
-		"--fix puts an installed interpreter on the server's PATH. A virtual environment that has moved must be made anew.", user, commandArea}
-	scriptCRLF = Cause{"script-crlf",
-		"The script has Windows line ends, so a carriage return sticks to its interpreter's name, or to each command of a shell script.",
-		"From the bytes of the script, and for a shell script from its error too.",
-		"Save the script with LF line ends. For Node and Python, --fix can run it through the interpreter instead.", user, commandArea}
-	cwdMissing = Cause{"cwd-missing",
-		"The folder that the server should start in does not exist. Clients report this as if the command were missing.",
-		"The folder is looked up.",
-		"Create the folder, or correct the entry's cwd.", user, commandArea}
-)
-
-func commandDetectors() []detector {
-	return []detector{
-		{detect: missingFolder, step: resolveCommand, causes: []Cause{cwdMissing}},
-		{detect: wholeLine, step: resolveCommand, causes: []Cause{commandHasArguments},
-			follows: []precedence{{missingFolder, "a relative command cannot be found from a missing folder"}}},
-		{detect: offClientPath, step: resolveCommand, causes: []Cause{commandNotOnClientPath, wrongCwd, commandNotFound},
-			follows: []precedence{{meantForWindows, "another machine's path is not to be searched for"},
-				{insideWSL, "a command inside WSL is not on this PATH at all"}}},
-		{detect: notExecutable, step: resolveCommand, causes: []Cause{commandNotExecutable}},
-		{detect: carriageReturn, step: resolveCommand, causes: []Cause{scriptCRLF}},
-		{detect: missingInterpreter, step: resolveCommand, causes: []Cause{interpreterMissing}},
-		{detect: withoutPackage, step: checkLauncher, causes: []Cause{configInvalidEntry}},
-	}
-}
 
 // unrunnable gives the command if it has one of these faults and the launch failed because of it.
 func (in *inquiry) unrunnable(faults ...evidence.Fault) *evidence.Resolution {
@@ -141,7 +96,7 @@ func offClientPath(in *inquiry) *Finding {
 	}
 	f.with("found", fmt.Sprintf("%s (through %s)", best.Path, best.Via)).help("write %s as the command", best.Path)
 	for i, location := range command.Elsewhere[:min(len(command.Elsewhere), maxLocations)] {
-		if in.proven(f, fixes.UseFullPath(in.Case, fmt.Sprint("reach:", i), location)) {
+		if in.prove(f, fixes.UseFullPath(in.Case, fmt.Sprint("reach:", i), location)).Helped() {
 			break
 		}
 	}
@@ -151,7 +106,7 @@ func offClientPath(in *inquiry) *Finding {
 func notExecutable(in *inquiry) *Finding {
 	if command := in.program(); command != nil && command.Quarantined && in.exited() && in.Trace.Exit.Signal == "SIGKILL" {
 		return commandNotExecutable.finding(suspected, "macOS stopped %s, which is quarantined as a download", command.Path).
-			help("if you trust it, allow it in System Settings under Privacy & Security, or run: %s", in.quote("xattr", "-d", "com.apple.quarantine", command.Path))
+			help("if you trust it, allow it in System Settings under Privacy & Security, or run: `%s`", in.quote("xattr", "-d", "com.apple.quarantine", command.Path))
 	}
 	command := in.unrunnable(evidence.NotExecutable, evidence.IsFolder, evidence.NoShebang, evidence.HiddenShebang, evidence.WrongFormat, evidence.Damaged)
 	if command == nil {
@@ -185,7 +140,7 @@ func notExecutable(in *inquiry) *Finding {
 		f = commandNotExecutable.finding(observed, "%s starts with a byte order mark, which hides its #! line", command.Path).
 			help("save it as UTF-8 without a byte order mark")
 	default:
-		f = commandNotExecutable.finding(observed, "%s lacks the permission to be run", command.Path).help("run: %s", in.quote("chmod", "+x", command.Path))
+		f = commandNotExecutable.finding(observed, "%s lacks the permission to be run", command.Path).help("run: `%s`", in.quote("chmod", "+x", command.Path))
 	}
 	in.throughInterpreter(f, command)
 	return f
@@ -205,13 +160,10 @@ func (in *inquiry) throughInterpreter(f *Finding, command *evidence.Resolution) 
 	}
 }
 
-// strayReturn is a carriage return within a line of an error, as it is or as shells and runtimes spell it.
-const strayReturn pattern = `\r|\\r\b|\^M`
-
 func carriageReturn(in *inquiry) *Finding {
 	finding := func(script, harm string) *Finding {
 		return scriptCRLF.finding(observed, "%s has Windows line ends, which %s", script, harm).
-			help("convert it with: %s", in.quote("perl", "-pi", "-e", `s/\r$//`, script))
+			help("convert it with: `%s`", in.quote("perl", "-pi", "-e", `s/\r$//`, script))
 	}
 	if command := in.unrunnable(evidence.CRLF); command != nil {
 		f := finding(command.Path, "spoil its #! line")
@@ -220,7 +172,7 @@ func carriageReturn(in *inquiry) *Finding {
 		}
 		return f
 	}
-	if line, _ := strayReturn.Find(in.Trace.Stderr); line != "" && in.Facts.CRLFScript != "" && in.diedAtStart() {
+	if line, _ := in.said.Find(complaint.CarriageReturn); line != "" && in.Facts.CRLFScript != "" && in.diedAtStart() {
 		return finding(in.Facts.CRLFScript, "the shell takes for part of its commands").with("stderr", line)
 	}
 	return nil
@@ -250,7 +202,7 @@ func missingInterpreter(in *inquiry) *Finding {
 		if i == 0 {
 			f.with("found", fmt.Sprintf("%s (through %s)", location.Path, location.Via)).help("%s", fix.Title)
 		}
-		if in.proven(f, fix) {
+		if in.prove(f, fix).Helped() {
 			break
 		}
 	}

@@ -9,26 +9,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var (
-	specViolation = Cause{"spec-violation",
-		"The server breaks a MUST of the protocol revision that it negotiated. It may work in one client and fail in the next.",
-		"With --conformance, the server is sent what clients seldom send. The finding names the section of the specification.",
-		"The server's author has to mend it, or update the SDK if the fault is there.", author, protocolArea}
-	specDeviation = Cause{"spec-deviation",
-		"The server departs from a SHOULD of the protocol revision that it negotiated, or from what that describes without demanding it.",
-		"With --conformance, as for spec-violation. It is only information, and the official SDKs have some too.",
-		"Nothing has to be done.", author, protocolArea}
-	conformanceIncomplete = Cause{"conformance-incomplete",
-		"Some or all of the probes of --conformance were left out, so the absence of a finding proves less.",
-		"The server could not be started or reached again, limits its requests, or must not be started twice.",
-		"Remove the reason that the finding gives, and run the check again.", user, protocolArea}
-)
-
-// conformanceDetectors also lists the causes of breaches, which Classify calls itself because it gives many findings.
-func conformanceDetectors() []detector {
-	return []detector{{detect: stoppedProbing, step: remark, causes: []Cause{conformanceIncomplete, specViolation, specDeviation}}}
-}
-
 func stoppedProbing(in *inquiry) *Finding {
 	c := in.Conformance
 	if c == nil || c.Stopped == "" {
@@ -39,7 +19,7 @@ func stoppedProbing(in *inquiry) *Finding {
 }
 
 // IsBreach reports whether a finding is a departure from the specification that --conformance found.
-func IsBreach(f Finding) bool { return f.Code == specViolation.Code || f.Code == specDeviation.Code }
+func IsBreach(f Finding) bool { return f.Code == specViolation || f.Code == specDeviation }
 
 // breaches gives one finding for each rule that a probe of --conformance broke. A probe counts under its first only.
 func breaches(in *inquiry) (findings []Finding) {
@@ -65,7 +45,7 @@ func breaches(in *inquiry) (findings []Finding) {
 		}
 		f := cause.finding(observed, "%s, but %s (%s, %s)", broken[i][0], rule.asks, c.Revision, rule.section.title).as(rule.severity).
 			with("also", broken[i][1:]...).help("see https://modelcontextprotocol.io/specification/%s/%s", c.Revision, rule.section.page)
-		findings = append(findings, *f)
+		findings = append(findings, *f.decidedBy("conformance"))
 	}
 	return findings
 }

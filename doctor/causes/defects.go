@@ -23,9 +23,6 @@ func defectiveList(in *inquiry) *Finding {
 
 func badSchema(in *inquiry) *Finding {
 	tools := in.Trace.Tools
-	if len(tools.Defects) == 0 && len(tools.BadSchemas) > 0 {
-		return in.unsortedSchemas()
-	}
 	unread := tools.Names[len(in.readTools()):]
 	var defects []evidence.Defect
 	for _, d := range tools.Defects {
@@ -42,19 +39,8 @@ func badSchema(in *inquiry) *Finding {
 	return in.judgeDefects(toolSchemaInvalid, defects)
 }
 
-// unsortedSchemas judges a saved trace that has faults, but not their kinds.
-func (in *inquiry) unsortedSchemas() *Finding {
-	faults := in.Trace.Tools.BadSchemas
-	f := withFaults(toolSchemaInvalid.finding(observed, "the tool %s is invalid: %s", faults[0].Tool, faults[0].Fault), faults).
-		help("update the server, or tell its author")
-	if in.rules.DropsBadTools && len(faults) < in.Trace.Tools.Count {
-		return f.as(Warning).with("note", in.caller()+" drops such a tool and keeps the rest")
-	}
-	return f.with("note", "one such tool makes "+in.caller()+" refuse the whole list")
-}
-
 // judgeDefects reports the defect that costs most in this client, or nil if no client minds any.
-func (in *inquiry) judgeDefects(cause Cause, defects []evidence.Defect) *Finding {
+func (in *inquiry) judgeDefects(cause Code, defects []evidence.Defect) *Finding {
 	reaction := func(d evidence.Defect) clients.Reaction { return clients.React(in.rules, d.Kind) }
 	defects = slices.DeleteFunc(slices.Clone(defects), func(d evidence.Defect) bool { return reaction(d) == clients.Accepts && refusals(d.Kind) == "" })
 	if len(defects) == 0 {
@@ -99,7 +85,7 @@ func (in *inquiry) judgeDefects(cause Cause, defects []evidence.Defect) *Finding
 	return f
 }
 
-func describeDefect(cause Cause, d evidence.Defect) string {
+func describeDefect(cause Code, d evidence.Defect) string {
 	switch {
 	case len(d.Tools) > 0:
 		return fmt.Sprintf("in the tool %s, %s", d.Tools[0], d.Fault)

@@ -11,41 +11,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	fileMissing = Cause{"file-missing",
-		"A file or folder that the server needs is not there: its settings, its credentials, or something that it has to download first.",
-		"The path comes from the server's error, and is looked up from the folder where the client starts it.",
-		"Create it, correct the setting that the finding names, or run the command that the server suggests.", user, needsArea}
-	fileForbidden = Cause{"file-forbidden",
-		"The server may not read or write a file or folder.",
-		"The path comes from the server's error. The nearest folder that exists is checked for the right to write.",
-		"Point the server at a place that is yours, or change the permissions.", user, needsArea}
-	fileLocked = Cause{"file-locked",
-		"Another program has locked a file that the server needs, or has left its lock behind.",
-		"From the server's error, and by finding who has the file open.",
-		"Quit the program that the finding names. The doctor never ends a process that it did not start, and removes no lock of a server's.", user, needsArea}
-	fileUnusable = Cause{"file-unusable",
-		"A file that the server reads is damaged or of the wrong format, or a folder stands where a file should, or the reverse.",
-		"From the server's error. Where that names no file, the files that the entry names are checked.",
-		"Correct the file, or rename it so that the server makes a new one.", user, needsArea}
-	resourceExhausted = Cause{"resource-exhausted",
-		"The server has run out of memory, disk space, open files or file watchers.",
-		"From the server's error.",
-		"Free some, raise the limit as the finding says, or give the server less to work on.", user, needsArea}
-)
-
-func diskDetectors() []detector {
-	return []detector{
-		{detect: missingFile, step: readWording, causes: []Cause{fileMissing, wrongCwd, fileUnusable, packageBroken},
-			follows: []precedence{{missingPath, "an argument that is not there has a code of its own"}}},
-		{detect: forbiddenFile, step: readWording, causes: []Cause{fileForbidden, wrongCwd, commandNotExecutable},
-			follows: []precedence{{brokenPackage, "the file may be the package's own program"}}},
-		{detect: lockedFile, step: readWording, causes: []Cause{fileLocked}},
-		{detect: unusableFile, step: readWording, causes: []Cause{fileUnusable, settingInvalid}},
-		{detect: exhaustedResource, step: readWording, causes: []Cause{resourceExhausted}},
-	}
-}
-
 func isAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\`) || len(path) > 2 && path[1] == ':'
 }
@@ -81,13 +46,13 @@ func missingFile(in *inquiry) *Finding {
 	switch owner := complaint.PackageOf(path); {
 	case path == "" && in.Trace.Error != nil:
 		return nil
-	case path == "" || file != nil && file.Exists && !strings.Contains(in.said.Message, "database"):
+	case path == "" || file != nil && file.Exists && !in.said.Says(complaint.Database):
 		return in.advise(f.reworded(in.saying("the server lacks a file")), "put it where the server's instructions say")
 	case in.run.Role == launchers.RunsContainer:
 		return f.reworded("the server needs " + path + ", which is not in its container").help("mount it with docker's -v option, and give the server the path inside the container")
 	case file != nil && file.Exists:
 		return in.unusableFinding()
-	case in.followsFolder() && (strings.Contains(in.said.Message, "mkdir") || file != nil && !file.Writable && strings.Contains(in.said.Message, "database")):
+	case in.followsFolder() && (in.said.Says(complaint.MakesFolder) || file != nil && !file.Writable && in.said.Says(complaint.Database)):
 		return in.writesInFolder()
 	case in.followsFolder():
 		f.Message = fmt.Sprintf("the server looks for %s in %s, where %s starts it, and there is none", in.said.Subject, in.Launch.Dir, in.caller())
@@ -129,9 +94,9 @@ func forbiddenFile(in *inquiry) *Finding {
 		return f.reworded("the server cannot write "+path+in.setIn()+", which is read-only").help("put a place that you can write to in %s", in.whereSet())
 	case in.run.Role == launchers.RunsContainer:
 		return f.help("run the container as your own user, with docker's --user option, or open the mounted folder to its user")
-	case file.Exists && !file.IsDir && startsProgram.Matches(in.said.Message):
-		return in.fromComplaint(commandNotExecutable, "the server runs %s, which lacks the permission to be run", path).help("run: %s", in.quote("chmod", "+x", path))
-	case in.OS == "darwin" && strings.Contains(in.said.Message, "not permitted"):
+	case file.Exists && !file.IsDir && in.said.Says(complaint.StartsProgram):
+		return in.fromComplaint(commandNotExecutable, "the server runs %s, which lacks the permission to be run", path).help("run: `%s`", in.quote("chmod", "+x", path))
+	case in.OS == "darwin" && in.said.Says(complaint.NotPermitted):
 		return f.help("allow %s to use that folder, in System Settings under Privacy & Security", in.caller())
 	case !file.Exists && file.Nearest != "":
 		f.Message = fmt.Sprintf("the server is denied permission to create %s%s, because you may not write in %s", path, in.setIn(), file.Nearest)
@@ -139,8 +104,6 @@ func forbiddenFile(in *inquiry) *Finding {
 	}
 	return in.advise(f, "give your user the permission for %s, or put another path in %s", path, in.whereSet())
 }
-
-const startsProgram pattern = `\bspawn|fork/exec|^\S*sh: |^env: |Cannot run program`
 
 func lockedFile(in *inquiry) *Finding {
 	checked := in.checked()
@@ -177,7 +140,7 @@ func (in *inquiry) unusableFinding() *Finding {
 	switch {
 	case path == "" && in.heldIn() != "":
 		return in.fromComplaint(settingInvalid, "%s is not valid JSON", in.heldIn()).help("correct it; within the entry, each of its quotes needs a backslash")
-	case path == "" && in.Trace.Error == nil && !strings.Contains(in.said.Message, "JSON"):
+	case path == "" && in.Trace.Error == nil && !in.said.Says(complaint.AboutJSON):
 		return in.advise(f.reworded(in.saying("the server's settings or data are damaged, or were written by another version")), "correct that file, or rename it if the server can make a new one")
 	case path == "":
 		return nil // what it could not parse may as well be a message or a service's answer
@@ -189,22 +152,4 @@ func (in *inquiry) unusableFinding() *Finding {
 		f.Message = fmt.Sprintf("the server cannot read %s%s, which %s", path, in.setIn(), file.Flaw)
 	}
 	return in.advise(f, "correct that file, or rename it if the server can make a new one")
-}
-
-func exhaustedResource(in *inquiry) *Finding {
-	if !in.failedOn(complaint.DiskFull, complaint.Exhausted) {
-		return nil
-	}
-	f := in.fromComplaint(resourceExhausted, "the server has run out of %s", in.said.Subject)
-	switch {
-	case in.said.Is(complaint.DiskFull):
-		return f.reworded("the server has run out of disk space").help("free some space on the disk that holds %s", cmp.Or(in.checked().Subject, "its data"))
-	case in.said.Subject == "file watchers":
-		return f.help("give it a smaller folder to watch, or raise the inotify limit: sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024")
-	case in.said.Subject == "open files":
-		return f.help("give it a smaller folder to work on, or raise the limit on open files (ulimit -n) for %s", in.caller())
-	case strings.Contains(in.said.Message, "JavaScript heap"):
-		return f.help("give it less to load, or a larger heap with NODE_OPTIONS=--max-old-space-size=4096 in the entry's env")
-	}
-	return f.help("give it less to load, or more memory")
 }

@@ -9,31 +9,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	dockerNoStdin = Cause{"docker-no-stdin",
-		"Without -i, or with -d, docker does not connect the client to the container, so the server ends at once or never hears the request.",
-		"From the options. It is confirmed by a launch with them mended.",
-		"--fix adds -i and removes -d.", user, launcherArea}
-	dockerTTY = Cause{"docker-tty",
-		"With -t, docker demands a terminal, which a client does not have.",
-		"From the options. It is confirmed by a launch without -t.",
-		"--fix removes -t.", user, launcherArea}
-	dockerUnavailable = Cause{"docker-unavailable",
-		"docker itself failed: its engine is not running, you may not use it, or it refused to create the container.",
-		"From docker's message and its own exit status, 125.",
-		"Start Docker Desktop or the docker service, or do what docker's message says.", user, launcherArea}
-)
-
-func dockerDetectors() []detector {
-	return []detector{
-		{detect: dockerTerminal, step: checkLauncher, causes: []Cause{dockerTTY}},
-		{detect: dockerDown, step: checkLauncher, causes: []Cause{dockerUnavailable, envMissing},
-			follows: []precedence{{dockerTerminal, "docker refuses -t with the same status"}}},
-		{detect: dockerWithoutStdin, step: checkLauncher, causes: []Cause{dockerNoStdin},
-			follows: []precedence{{dockerDown, "-i makes no difference while no container starts"}}},
-	}
-}
-
 // withoutSwitch removes one letter from a cluster such as -it, or the whole option, and sees to it that -i is there.
 func (in *inquiry) withoutSwitch(short byte, long string) (fix fixes.Fix, present bool) {
 	option, present := in.run.Switch(short, long)
@@ -60,7 +35,7 @@ func dockerTerminal(in *inquiry) *Finding {
 	if in.said.Is(complaint.NoTerminal) {
 		f.Certainty = observed
 	}
-	if !in.proven(f, fix) && in.said.Is(complaint.NoEngine) {
+	if !in.prove(f, fix).Helped() && in.said.Is(complaint.NoEngine) {
 		return nil
 	}
 	return f
@@ -86,10 +61,10 @@ func dockerDown(in *inquiry) *Finding {
 func (in *inquiry) engineFinding() *Finding {
 	f := in.fromComplaint(dockerUnavailable, "docker cannot reach its engine")
 	switch {
-	case strings.Contains(strings.ToLower(in.said.Message), "permission denied"):
+	case in.said.Says(complaint.Permission):
 		return f.help("have your user added to the docker group, then log out and in again")
 	case in.OS == "linux":
-		return f.help("start Docker Desktop, or the service with: sudo systemctl start docker")
+		return f.help("start Docker Desktop, or the service with: `sudo systemctl start docker`")
 	}
 	return f.help("start Docker Desktop, and wait until it says that it is running")
 }

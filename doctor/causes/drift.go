@@ -12,20 +12,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var dependencyDrift = Cause{"dependency-drift",
-	"The server does not pin a dependency, and a later version of it has dropped or changed something that the server uses.",
-	"The error is traced to an installed package. It is confirmed by a launch with that package, or all of them, as they were at the server's release.",
-	"--fix holds the package back with uv's --with, or all of them with --exclude-newer or npx's --before. The lasting cure is a bound in the server's own dependencies.", author, launcherArea}
-
-func driftDetectors() []detector {
-	return []detector{
-		{detect: provenDrift, step: readWording, causes: []Cause{dependencyDrift},
-			follows: []precedence{{oldRuntime, "it costs no install"}, {shadowedModule, "likewise"}, {namedVariable, "likewise"}}},
-		{detect: suspectedDrift, step: readWording, causes: []Cause{dependencyDrift},
-			follows: []precedence{{provenDrift, "it holds only where no trial speaks against it"}, {readVariable, "a missing variable can surface anywhere"}}},
-	}
-}
-
 func major(version string) string {
 	number, _, _ := strings.Cut(version, ".")
 	return number
@@ -108,7 +94,7 @@ func provenDrift(in *inquiry) *Finding {
 			for j, bound := range earlierVersions(suspect) {
 				fix := fixes.AddOption(in.Case, fixes.OtherRuntime, in.run.DependencyOption, bound)
 				fix.ID, fix.Guess = fmt.Sprint("earlier:", i, j), !in.said.Is(complaint.Moved, complaint.NoModule) || j > 0
-				if f := in.movedFinding(suspect); in.proven(f, fix) {
+				if f := in.movedFinding(suspect); in.prove(f, fix).Helped() {
 					return f
 				}
 			}
@@ -118,16 +104,17 @@ func provenDrift(in *inquiry) *Finding {
 	if len(suspects) > 0 && suspects[0].AtRelease != "" {
 		f = in.movedFinding(suspects[0])
 	}
-	if in.provenByAny(f, in.asReleased()...) {
+	if in.prove(f, in.asReleased()...).Helped() {
 		return f
 	}
 	return nil
 }
 
-// movedMCP is how code that was written for version 1 of Python's SDK fails on a later one.
-const movedMCP pattern = `No module named 'mcp\.|from 'mcp[.']|'(?:Server|MCPServer)' object has no attribute`
-
 const sdkPackage pattern = `^(?:@modelcontextprotocol/(?:sdk|server|core)|mcp|fastmcp)$`
+
+func (in *inquiry) driftDisproved() bool {
+	return slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return strings.HasPrefix(e.ID, "earlier:") || e.ID == "as-released" })
+}
 
 // suspectedDrift is for packages that no launcher of ours can install anew.
 func suspectedDrift(in *inquiry) *Finding {
@@ -138,12 +125,11 @@ func suspectedDrift(in *inquiry) *Finding {
 	if !in.failedOn(complaint.Moved, complaint.NoModule) && !inSDK {
 		return nil
 	}
-	disproved := slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return strings.HasPrefix(e.ID, "earlier:") || e.ID == "as-released" })
 	top, _, _ := strings.Cut(cmp.Or(in.said.Module, in.said.Subject), ".")
 	named := !inSDK && len(suspects) > 0 && suspects[0].AtRelease != suspects[0].Version &&
 		(in.said.Is(complaint.Moved) && in.said.Module != "" || top == strings.ReplaceAll(suspects[0].Name, "-", "_") || strings.Contains(in.said.Subject, suspects[0].Name+"/"))
 	switch {
-	case disproved:
+	case in.driftDisproved():
 	case named:
 		d := suspects[0]
 		f := in.movedFinding(d).reworded(fmt.Sprintf("the server uses %s, which the installed %s %s does not have", in.used(), d.Name, d.Version))
@@ -159,10 +145,6 @@ func suspectedDrift(in *inquiry) *Finding {
 		f := in.fromComplaint(dependencyDrift, "%s", in.saying("the server's code does not fit the installed version of "+strings.Join(versions, " and ")))
 		f.Certainty = suspected
 		return f.help("update the server; if it is up to date, tell its author to pin a version of %s that it works with", suspects[0].Name)
-	case movedMCP.Matches(in.said.Message):
-		f := in.fromComplaint(dependencyDrift, "the server was written for version 1 of the mcp package, but got a later one")
-		f.Certainty = suspected
-		return f.help(`install "mcp<2" where the server runs, and ask its author to pin that`)
 	}
 	return nil
 }

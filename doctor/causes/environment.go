@@ -11,21 +11,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var envMissing = Cause{"env-missing",
-	"The server needs a variable that it does not get. Many clients pass on only a few of your terminal's, and an entry may still hold an example such as YOUR_API_KEY.",
-	"The server is started with the variables that your client withholds, which are then halved until those that matter are left. Only harmless ones get their real values, unless you agree. Failing that, the name comes from its error.",
-	"Add the variable to the entry's env. --fix does so for a harmless one, but never copies a secret into a file.", user, startArea}
-
-func environmentDetectors() []detector {
-	return []detector{
-		{detect: terminalVariable, step: searchSurroundings, causes: []Cause{envMissing}},
-		{detect: terminalPath, step: searchSurroundings, causes: []Cause{commandNotOnClientPath},
-			follows: []precedence{{terminalVariable, "a variable may name the very program"}}},
-		{detect: leftPlaceholder, step: readWording, causes: []Cause{cwdMissing, scriptNotFound, envMissing}},
-		{detect: workingPlaceholder, step: remark, causes: []Cause{envMissing}},
-	}
-}
-
 // narrow finds the fewest items that a trial needs, by halving. It is nil unless all of them together help.
 // Items are known by their index, so an experiment's ID holds nothing of the user's.
 func (in *inquiry) narrow(kind string, total int, trial func(indexes []int) fixes.Fix) []int {
@@ -36,7 +21,7 @@ func (in *inquiry) narrow(kind string, total int, trial func(indexes []int) fixe
 		}
 		fix := trial(indexes)
 		fix.ID = fmt.Sprint(kind, needed, prefix)
-		return in.helps(fix)
+		return in.try(Trial{Fix: guess(fix)}).Verdict.Helped()
 	}
 	if total == 0 || !helps(nil, total) {
 		return nil
@@ -82,7 +67,7 @@ func terminalPath(in *inquiry) *Finding {
 		program = cmp.Or(in.said.Subject, program)
 	}
 	f := in.withStderr(commandNotOnClientPath.finding(suspected, "the server runs %s from %s, which is not on the PATH that %s gives it", program, strings.Join(folders, " and "), in.caller()))
-	if !in.proven(f, guess(fixes.ExtendPath(in.Case, "needed-path", nil, folders))) {
+	if !in.prove(f, guess(fixes.ExtendPath(in.Case, "needed-path", nil, folders))).Helped() {
 		return nil
 	}
 	return in.restsOn(evidence.RulePath, f)

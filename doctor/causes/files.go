@@ -12,29 +12,6 @@ import (
 	"mcp-doctor/internal/redact"
 )
 
-var (
-	scriptNotFound = Cause{"script-not-found",
-		"The script that the entry names, or a file or folder among its arguments, is not there.",
-		"Each argument that is a path is looked up from the folder where the client starts the server.",
-		"Write the real, full path. A server that is built from source may need building first.", user, startArea}
-	wrongCwd = Cause{"wrong-cwd",
-		"The entry or the server uses a relative path, but the client starts it in another folder than your terminal does. Clients do not expand ~ either.",
-		"It is confirmed by a launch with full paths, or from a folder that holds a .env or the file that the error names.",
-		"--fix writes full paths, or makes the server start in the right folder.", user, startArea}
-)
-
-func filesDetectors() []detector {
-	return []detector{
-		{detect: relativePath, step: checkMachine, causes: []Cause{wrongCwd}},
-		{detect: missingScript, step: checkMachine, causes: []Cause{scriptNotFound},
-			follows: []precedence{{relativePath, "the script may be there from another folder"}}},
-		{detect: otherFolder, step: searchSurroundings, causes: []Cause{wrongCwd},
-			follows: []precedence{{terminalPath, "of two cures, a variable changes less than a folder"}}},
-		{detect: missingPath, step: readWording, causes: []Cause{cwdMissing, scriptNotFound},
-			follows: []precedence{{leftPlaceholder, "the path may be an example"}}},
-	}
-}
-
 // relativePath mends every argument that names something from another folder, or once ~ is expanded.
 func relativePath(in *inquiry) *Finding {
 	var found []evidence.MissingPath
@@ -66,7 +43,7 @@ func relativePath(in *inquiry) *Finding {
 	if in.run.Role == launchers.RunsProject && first.From != "" { // uv also needs the project's dependencies
 		fix = fixes.StartIn(in.Case, "project-folder", first.From)
 	}
-	if !in.proven(f, fix) && !isScript {
+	if !in.prove(f, fix).Helped() && !isScript {
 		return nil
 	}
 	return in.restsOn(evidence.RuleFolder, f)
@@ -125,18 +102,18 @@ func otherFolder(in *inquiry) *Finding {
 		if in.run.Package() != "" && i > 0 || in.run.Role == launchers.RunsContainer {
 			break
 		}
-		// A server may write into its folder, so none is tried without a reason. Older reports hold only the trial.
+		// A server may write into its folder, so none is tried without a reason.
 		id := fmt.Sprint("folder:", i)
 		lead := slices.IndexFunc(in.Facts.Leads, func(lead evidence.Lead) bool { return lead.Folder == i })
-		if _, tried := in.tried(id); lead < 0 && !tried {
+		if lead < 0 {
 			continue
 		}
 		f := in.withStderr(wrongCwd.finding(suspected, "the server works from %s, but %s starts it in %s", folder, in.caller(), in.Launch.Dir)).
 			help("make it start in %s, or give it full paths", folder)
-		if lead >= 0 {
+		if in.Facts.Leads[lead].File != "" {
 			f.reworded(fmt.Sprintf("the server works from %s, where its %s%s lies, but %s starts it in %s", folder, in.Facts.Leads[lead].File, in.setIn(), in.caller(), in.Launch.Dir))
 		}
-		if in.proven(f, guess(fixes.StartIn(in.Case, id, folder))) && !in.worksOnNothing() {
+		if in.prove(f, guess(fixes.StartIn(in.Case, id, folder))).Helped() && !in.worksOnNothing() {
 			return in.restsOn(evidence.RuleFolder, f)
 		}
 	}
@@ -153,7 +130,7 @@ func (in *inquiry) worksOnNothing() bool {
 	if in.startsInRoot() || in.said.Is(complaint.Forbidden, complaint.ReadOnly) {
 		return false
 	}
-	return in.experiment(Trial{Fix: emptyFolder()}).Verdict == evidence.Cured
+	return in.try(Trial{Fix: emptyFolder()}).Verdict == evidence.Cured
 }
 
 func (in *inquiry) startsInRoot() bool {

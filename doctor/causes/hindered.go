@@ -10,17 +10,6 @@ import (
 
 // These are for when something other than the server keeps the doctor from a verdict.
 
-var (
-	sandboxed = Cause{"sandboxed",
-		"The doctor runs inside an agent's sandbox, which denies the server the network or files that its client allows. A failure there proves nothing.",
-		"From the agent's variables, or because the system refuses the doctor a socket.",
-		"Run mcp-doctor in an ordinary terminal, or let the agent run it outside its sandbox.", user, unknownArea}
-	doctorError = Cause{"doctor-error",
-		"mcp-doctor has met an error in its own code while it judged this server. The other servers' verdicts stand.",
-		"The error is caught for each server.",
-		"Send mcp-doctor's makers the file from --report.", unknown, unknownArea}
-)
-
 // insideSandbox passes over only the failures that no sandbox can cause.
 func insideSandbox(in *inquiry) *Finding {
 	ownFault := in.unrunnable(evidence.NotFound, evidence.NoInterpreter, evidence.CRLF) != nil || in.answeredSomehow() && in.Trace.Error == nil ||
@@ -28,19 +17,19 @@ func insideSandbox(in *inquiry) *Finding {
 	if in.Sandbox == "" || ownFault {
 		return nil
 	}
-	return in.withOutput(sandboxed.finding(observed, "the server could not be checked, because mcp-doctor runs inside %s", in.Sandbox)).as(Warning).
+	return in.withOutput(sandboxed.finding(observed, "the server could not be checked, because mcp-doctor runs inside %s", in.Sandbox)).unchecked().
 		with("there", in.ending()).help("run mcp-doctor in an ordinary terminal, or let the agent run it outside its sandbox")
 }
 
 func afterPanic(c *evidence.Case, failure string) Diagnosis {
-	f := doctorError.finding(observed, "the server could not be checked, because of an error in mcp-doctor itself: %s", failure).as(Warning).
+	f := doctorError.finding(observed, "the server could not be checked, because of an error in mcp-doctor itself: %s", failure).unchecked().decidedBy("panic").
 		with("stderr", c.Trace.Stderr[max(len(c.Trace.Stderr)-3, 0):]...).help("add --report report.md, and send that file to mcp-doctor's makers")
 	return Diagnosis{Status: Warned, Stage: c.Trace.Stage, Findings: []Finding{*f}}
 }
 
 // Hindered reports whether findings say that the doctor could not do its job.
 func Hindered(findings []Finding) bool {
-	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == sandboxed.Code || f.Code == doctorError.Code })
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == sandboxed || f.Code == doctorError })
 }
 
 // CredentialsRefused reports whether a launch failed because its password or token was refused.
@@ -49,4 +38,9 @@ func CredentialsRefused(c *evidence.Case) bool {
 		return len(exchange.Credentials) > 0
 	}
 	return c.Trace.End != evidence.EndReady && newInquiry(c).failedOn(complaint.Rejected)
+}
+
+// Unchecked reports whether findings say that the server could not be checked.
+func Unchecked(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Unchecked || f.Code == alreadyRunning })
 }

@@ -43,7 +43,8 @@ func plainLines(lines []string) []string {
 	return plain
 }
 
-func (in *inquiry) experiment(trial Trial) evidence.Experiment {
+// try gives the result of a trial, and changes no finding.
+func (in *inquiry) try(trial Trial) evidence.Experiment {
 	if e, ok := in.tried(trial.ID); ok {
 		return e
 	}
@@ -54,19 +55,21 @@ func (in *inquiry) experiment(trial Trial) evidence.Experiment {
 	return evidence.Experiment{}
 }
 
-// helps tries a guess without a control, to narrow a search.
-func (in *inquiry) helps(fix fixes.Fix) bool {
-	fix.Guess = true
-	verdict := in.experiment(Trial{Fix: fix}).Verdict
-	return verdict == evidence.Cured || verdict == evidence.Further
+// prove tries fixes in order, each with a control, and confirms the finding by the first that helps.
+// It gives the verdict on the last one that it tried.
+func (in *inquiry) prove(f *Finding, candidates ...fixes.Fix) (verdict evidence.Verdict) {
+	for _, fix := range candidates {
+		e := in.try(Trial{Fix: fix, Against: f.Code, Controlled: true, Calls: f.stage == evidence.StageCall})
+		verdict = e.Verdict
+		if verdict.Helped() {
+			in.confirm(f, fix, e)
+			break
+		}
+	}
+	return verdict
 }
 
-// prove tries a fix with a control, and confirms the finding if it helps. It reports the verdict.
-func (in *inquiry) prove(f *Finding, fix fixes.Fix) evidence.Verdict {
-	e := in.experiment(Trial{Fix: fix, Against: f.Code, Controlled: true, Calls: f.stage == evidence.StageCall})
-	if e.Verdict != evidence.Cured && e.Verdict != evidence.Further {
-		return e.Verdict
-	}
+func (in *inquiry) confirm(f *Finding, fix fixes.Fix, e evidence.Experiment) {
 	change := "with the fix"
 	switch {
 	case fix.Vary.FreshCache:
@@ -88,24 +91,12 @@ func (in *inquiry) prove(f *Finding, fix fixes.Fix) evidence.Verdict {
 		control = "fails again from this one"
 	}
 	f.Certainty, f.next = confirmed, e.Next
-	f.with("confirmed", result+", "+control)
+	f.with(string(confirmed), result+", "+control)
 	if e.Verdict == evidence.Cured && fix.Applicable() {
 		f.remedy = &fix
 	} else if fix.Applicable() {
 		f.Help = fix.Title
 	}
-	return e.Verdict
-}
-
-// proven is prove for a finding that stands only if the experiment bears it out.
-func (in *inquiry) proven(f *Finding, fix fixes.Fix) bool {
-	verdict := in.prove(f, fix)
-	return verdict == evidence.Cured || verdict == evidence.Further
-}
-
-// provenByAny tries fixes in order until one helps.
-func (in *inquiry) provenByAny(f *Finding, candidates ...fixes.Fix) bool {
-	return slices.ContainsFunc(candidates, func(fix fixes.Fix) bool { return in.proven(f, fix) })
 }
 
 func guess(fix fixes.Fix) fixes.Fix {
@@ -138,7 +129,7 @@ func (in *inquiry) withContext(f *Finding) *Finding {
 	if in.Trace.End == evidence.EndExplained && f.Certainty == suspected && in.Trace.Call == nil && in.Launch.Transport == evidence.Stdio {
 		f.with("note", fmt.Sprintf("the doctor stopped waiting after %s; if the server may only be slow, --timeout 2m waits in full", in.Trace.Took))
 	}
-	if len(in.Facts.Copies) > 0 && (f.Code == crashed.Code || f.Code == noReply.Code || f.Code == exitedSilently.Code) {
+	if len(in.Facts.Copies) > 0 && (f.Code == crashed || f.Code == noReply || f.Code == exitedSilently) {
 		f.with("note", fmt.Sprintf("a copy of this server is running (pid %d); if it works in your client, quit that and check again", in.Facts.Copies[0].PID))
 	}
 	in.withSuggestions(f)
@@ -234,4 +225,12 @@ func processNames(processes []evidence.Process) []string {
 		names = append(names, strings.TrimSpace(fmt.Sprintf("pid %d (%s) %s", process.PID, process.Name, process.Command)))
 	}
 	return names
+}
+
+// after is empty for a time that a log does not give.
+func after(took evidence.Millis) string {
+	if took == 0 {
+		return ""
+	}
+	return " after " + took.String()
 }

@@ -12,15 +12,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-func installDetectors() []detector {
-	return []detector{
-		{detect: notInstalled, step: resolveCommand, causes: []Cause{commandNotFound},
-			follows: []precedence{{offClientPath, "the program may be installed elsewhere"}}},
-		{detect: missingProgram, step: readWording, causes: []Cause{commandNotFound, commandNotOnClientPath, interpreterMissing},
-			follows: []precedence{{brokenPackage, "the missing program may be the package's own"}}},
-	}
-}
-
 func notInstalled(in *inquiry) *Finding {
 	command := in.unrunnable(evidence.NotFound)
 	if command == nil {
@@ -37,32 +28,33 @@ func notInstalled(in *inquiry) *Finding {
 type routes struct{ what, linux, darwin, windows string }
 
 func installRoutes(command string) (routes, bool) {
-	node := routes{"Node.js", "from https://nodejs.org/en/download", "with: brew install node", "with: winget install OpenJS.NodeJS.LTS"}
-	uv := routes{"uv", "with: curl -LsSf https://astral.sh/uv/install.sh | sh", "with: brew install uv", "with: winget install astral-sh.uv"}
-	bun := routes{"Bun", "with: curl -fsSL https://bun.sh/install | bash", "with: brew install oven-sh/bun/bun", "with: winget install Oven-sh.Bun"}
-	python := routes{"Python", "with your package manager, such as: sudo apt install python3", "with: brew install python", "with: winget install Python.Python.3.13"}
+	node := routes{"Node.js", "from https://nodejs.org/en/download", "with: `brew install node`", "with: `winget install OpenJS.NodeJS.LTS`"}
+	uv := routes{"uv", "with: `curl -LsSf https://astral.sh/uv/install.sh | sh`", "with: `brew install uv`", "with: `winget install astral-sh.uv`"}
+	bun := routes{"Bun", "with: `curl -fsSL https://bun.sh/install | bash`", "with: `brew install oven-sh/bun/bun`", "with: `winget install Oven-sh.Bun`"}
+	python := routes{"Python", "with your package manager, such as: `sudo apt install python3`", "with: `brew install python`", "with: `winget install Python.Python.3.13`"}
 	route, known := map[string]routes{
 		"node": node, "npx": node, "npm": node, "uv": uv, "uvx": uv, "bun": bun, "bunx": bun, "python": python, "python3": python, "py": python,
-		"pnpm":   {"pnpm", "with: npm install -g pnpm", "with: brew install pnpm", "with: winget install pnpm.pnpm"},
-		"deno":   {"Deno", "with: curl -fsSL https://deno.land/install.sh | sh", "with: brew install deno", "with: winget install DenoLand.Deno"},
-		"docker": {"Docker", "from https://docs.docker.com/engine/install/", "from https://docs.docker.com/desktop/", "with: winget install Docker.DockerDesktop"},
+		"pnpm":   {"pnpm", "with: `npm install -g pnpm`", "with: `brew install pnpm`", "with: `winget install pnpm.pnpm`"},
+		"deno":   {"Deno", "with: `curl -fsSL https://deno.land/install.sh | sh`", "with: `brew install deno`", "with: `winget install DenoLand.Deno`"},
+		"docker": {"Docker", "from https://docs.docker.com/engine/install/", "from https://docs.docker.com/desktop/", "with: `winget install Docker.DockerDesktop`"},
 	}[launchers.Program(command)]
 	return route, known
 }
 
-// installHelp says how to get a program on the case's system.
+// installHelp says how to get a program on the case's system. Its commands are marked for help.
 func (in *inquiry) installHelp(command string) string {
+	marked := func(route string) string { return "install " + strings.ReplaceAll(route, "`", commandMark) }
 	switch route, known := installRoutes(command); {
 	case !known:
 		return "install it as the server's instructions say, or write its full path as the command"
 	case in.rules.InstallHint != "":
 		return in.rules.InstallHint
 	case in.OS == "windows":
-		return "install " + route.what + " " + route.windows
+		return marked(route.what + " " + route.windows)
 	case in.OS == "darwin":
-		return "install " + route.what + " " + route.darwin
+		return marked(route.what + " " + route.darwin)
 	default:
-		return "install " + route.what + " " + route.linux
+		return marked(route.what + " " + route.linux)
 	}
 }
 
@@ -75,7 +67,7 @@ func missingProgram(in *inquiry) *Finding {
 	f := in.fromComplaint(commandNotFound, "the server runs %s%s, which it cannot find", cmp.Or(name, "another program"), in.setIn())
 	_, known := installRoutes(name)
 	switch found := in.checked().Elsewhere; {
-	case strings.Contains(in.said.Message, "env: ") && (strings.Contains(name, " ") || strings.HasSuffix(name, `\r`)):
+	case in.said.Says(complaint.Shebang) && (strings.Contains(name, " ") || strings.HasSuffix(name, `\r`)):
 		return in.fromComplaint(interpreterMissing, "the #! line of the server's script names %q, all of which this system takes for one program's name", name).by(author).
 			help("tell the server's author: options in a #! line need env -S, and the line must end in LF; meanwhile run the script through its interpreter")
 	case name == "source":

@@ -5,21 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
-)
-
-var (
-	failedInClient = Cause{"failed-in-client",
-		"The client's own log says that the server failed, in words that point to no known cause.",
-		"The log is read in every check. The finding gives the time, the file and the client's words.",
-		"Reconnect the server in the client. If it fails again, record it with mcp-doctor wrap.", user, unknownArea}
-	toolDropped = Cause{"tool-dropped",
-		"The client keeps a tool from its model, although the server lists it.",
-		"The client's own log says so, for the last time that it started the server.",
-		"Tell the server's author what the client objects to.", author, protocolArea}
 )
 
 // byLogAlone judges a server that the doctor did not start.
@@ -87,7 +75,7 @@ func (in *inquiry) superseded(logged evidence.LoggedFailure, f *Finding, own []F
 		return logged.Tool != "" && in.Trace.End == evidence.EndReady && len(tools.Names) == tools.Count && !slices.Contains(tools.Names, logged.Tool)
 	case logged.Dropped:
 		return slices.ContainsFunc(own, func(other Finding) bool {
-			return other.Severity != Info && (other.Code == toolSchemaInvalid.Code || other.Code == toolNameInvalid.Code)
+			return other.Severity != Info && (other.Code == toolSchemaInvalid || other.Code == toolNameInvalid)
 		})
 	}
 	return slices.ContainsFunc(own, func(other Finding) bool { return other.Severity != Info && other.Code == f.Code })
@@ -97,11 +85,12 @@ func (in *inquiry) superseded(logged evidence.LoggedFailure, f *Finding, own []F
 func (in *inquiry) judgeLogged(logged evidence.LoggedFailure) *Finding {
 	f := in.loggedCause(logged)
 	lead := fmt.Sprintf("in %s on %s", in.caller(), evidence.Moment(logged.At))
-	if logged.Tool != "" && !strings.Contains(f.Message, logged.Tool) {
+	if logged.Tool != "" && !logged.Dropped && f.Code != callFailed && f.Code != callTimeout && f.Code != resultInvalid { // those name the tool
 		lead = fmt.Sprintf("when %s called %s on %s", in.caller(), logged.Tool, evidence.Moment(logged.At))
 	}
-	f.Message = lead + ", " + strings.NewReplacer(" after 0ms", "", " with an unknown status", "").Replace(f.Message)
-	if words, _, _ := strings.Cut(logged.Words, "\n"); words != "" && !strings.Contains(f.Message+strings.Join(f.Evidence, "\n"), words) {
+	f.Message, f.Subject.Logged = lead+", "+f.Message, true
+	f.decidedBy("client-log")
+	if words, _, _ := strings.Cut(logged.Words, "\n"); words != "" && !strings.Contains(fmt.Sprint(f.Message, f.Evidence), words) { // not to say it twice
 		f.with("client", words)
 	}
 	where := logged.File
@@ -113,7 +102,8 @@ func (in *inquiry) judgeLogged(logged evidence.LoggedFailure) *Finding {
 		f.with("note", "the config has been written since; if you have fixed this entry, restart "+in.caller()+", and this passes once it has worked there")
 	}
 	if logged.Replayable && !in.ClientLog.OnlyWitness {
-		f.with("to repeat", in.quote("mcp-doctor", "--client", in.rules.Client, "--server", in.Server.Name, "--replay", "last"))
+		replay := in.quote("mcp-doctor", "--client", in.rules.Client, "--server", in.Server.Name, "--replay", "last")
+		f.with("to repeat", replay).Commands = append(f.Commands, replay)
 	}
 	return f
 }
@@ -124,7 +114,7 @@ func (in *inquiry) loggedCause(logged evidence.LoggedFailure) *Finding {
 			help("tell the server's author, or update the server")
 	}
 	unexplained := failedInClient.finding(observed, "the server failed: %s", cmp.Or(logged.Words, "the log does not say why")).
-		help("reconnect it in %s; if it fails again, run %s to record what happens", in.caller(), in.wrapCommand())
+		help("reconnect it in %s; if it fails again, run `%s` to record what happens", in.caller(), in.wrapCommand())
 	remote := in.Launch.Transport != evidence.Stdio
 	switch {
 	case logged.Trace == nil, remote && !logged.Call:
@@ -143,13 +133,10 @@ func (in *inquiry) loggedCause(logged evidence.LoggedFailure) *Finding {
 	if logged.Call && logged.Times == 1 && logged.Successes > 0 && mayBeCallersMistake(f.Code) {
 		f.Severity = Info // a tool that works may still refuse one request
 	}
-	if logged.Call && logged.Tool == "" && f.Code == callFailed.Code {
-		f.help("%s logs neither the tool nor the error's text; to record both, run %s", in.caller(), in.wrapCommand())
+	if logged.Call && logged.Tool == "" && f.Code == callFailed {
+		f.help("%s logs neither the tool nor the error's text; to record both, run `%s`", in.caller(), in.wrapCommand())
 	}
-	if f.Code == packageNotFound.Code && strings.Contains(f.Message, evidence.NotLogged) {
-		f.reworded("the server's package, or one that it depends on, is not in the registry").by(user).help("check the package's name in the entry")
-	}
-	if logged.Call && f.Code == stdoutNoise.Code {
+	if logged.Call && f.Code == stdoutNoise {
 		f.Certainty = suspected // a log does not show whether the text shared a line with the reply
 	}
 	return f
@@ -190,9 +177,9 @@ func (in *inquiry) contrast(logged evidence.LoggedFailure, f *Finding) {
 	}
 	if trace := logged.Trace; trace != nil && trace.Silent() {
 		f.with("differs", fmt.Sprintf("ours was ready in %s; a first download, or many servers starting at once, can take much longer", in.Trace.Took)).
-			help("reconnect the server in %s; if it fails again, run %s to record what happens", in.caller(), in.wrapCommand())
+			help("reconnect the server in %s; if it fails again, run `%s` to record what happens", in.caller(), in.wrapCommand())
 	}
-	if !slices.ContainsFunc(f.Evidence, func(line string) bool { return strings.HasPrefix(line, "differs: ") }) {
+	if !f.cites("differs") {
 		f.with("differs", "nothing that the log shows, so the cause has passed or lies in the client's environment")
 	}
 }
@@ -205,9 +192,8 @@ func (in *inquiry) isInherited(pair string) bool {
 
 // contrastVariables is for a variable that the server lacked in the client, although this terminal has it.
 func (in *inquiry) contrastVariables(f *Finding) {
-	words := strings.FieldsFunc(f.Message, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	for _, pair := range in.Launch.Env {
-		if name, _ := environ.Split(pair); f.Code == envMissing.Code && slices.Contains(words, name) && in.isInherited(pair) {
+		if name, _ := environ.Split(pair); f.Code == envMissing && slices.Contains(f.Subject.Variables, name) && in.isInherited(pair) {
 			f.with("differs", fmt.Sprintf("our launch has %s, which the entry does not set, and the client's lacked it", name)).
 				help("add %s to the entry's env, or restart %s from this terminal", name, in.caller())
 		}

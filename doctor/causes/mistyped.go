@@ -11,22 +11,6 @@ import (
 	"mcp-doctor/internal/mistakes"
 )
 
-var entryMistyped = Cause{"entry-mistyped",
-	"The entry is not what its author meant. It was pasted with an invisible character, a typographic dash or a shell's syntax, or its words are not those that its launcher takes.",
-	"The entry is compared with what its launcher expects. It is confirmed by a launch of the corrected entry.",
-	"--fix writes the corrected entry.", user, configArea}
-
-func mistypedDetectors() []detector {
-	return []detector{
-		{detect: mistypedEntry, step: mendEntry, causes: []Cause{entryMistyped, commandHasArguments, envMissing, configInvalidEntry},
-			follows: []precedence{{unresolvedVariable, "a reference that was left as text is no slip of the user's"}}},
-		{detect: nearMiss, step: mendEntry, causes: []Cause{commandNotFound, scriptNotFound, cwdMissing},
-			follows: []precedence{{mistypedEntry, "a path in quotes resembles the one without them, but that is not its fault"}}},
-		{detect: addressAsTarget, step: mendEntry, causes: []Cause{entryMistyped}},
-		{detect: unseenCharacter, step: remark, causes: []Cause{entryMistyped}},
-	}
-}
-
 // output is all that a failed launch said.
 func (in *inquiry) output() string {
 	stderr := in.Trace.Stderr
@@ -43,31 +27,20 @@ func mistypedEntry(in *inquiry) *Finding {
 		return nil
 	}
 	for i, correction := range mistakes.Corrections(in.Server, in.OS, in.output()) {
-		cause, known := map[string]Cause{mistakes.Joined: commandHasArguments, mistakes.Quoted: commandHasArguments, mistakes.VariableName: envMissing}[correction.Rule]
+		cause, known := map[string]Code{mistakes.Joined: commandHasArguments, mistakes.Quoted: commandHasArguments, mistakes.VariableName: envMissing}[correction.Rule]
 		if !known && in.Launch.Transport != evidence.Stdio && in.Trace.StartError != "" {
 			cause = configInvalidEntry // no request could even be made of it
 		} else if !known {
 			cause = entryMistyped
 		}
 		fix := fixes.Retype(in.Case, fmt.Sprint("retype:", correction.Rule, ":", i), correction.Entry)
-		// A saved case may hold this trial under its earlier ID.
-		earlier := slices.IndexFunc(in.Experiments, func(e evidence.Experiment) bool { return strings.HasPrefix(e.ID, "split-argument:") })
-		if earlier >= 0 && cause == commandHasArguments {
-			fix.ID = in.Experiments[earlier].ID
-		}
 		fix.Guess = !correction.Plain || !in.failsOver(correction)
 		f := in.withStderr(cause.finding(suspected, "%s", correction.Fault)).help("%s", fix.Title)
-		if in.bearsOut(f, fix) {
+		if verdict := in.prove(f, fix); verdict.Helped() || verdict == evidence.Untried && !fix.Guess {
 			return f
 		}
 	}
 	return nil
-}
-
-// bearsOut is proven, except that a fix with evidence behind it stands as a suspicion while it is untried.
-func (in *inquiry) bearsOut(f *Finding, fix fixes.Fix) bool {
-	verdict := in.prove(f, fix)
-	return verdict == evidence.Cured || verdict == evidence.Further || verdict == evidence.Untried && !fix.Guess
 }
 
 // failsOver reports whether the failure points at what a correction changes.
@@ -103,11 +76,11 @@ func addressAsTarget(in *inquiry) *Finding {
 		return nil
 	}
 	return entryMistyped.finding(observed, "%s is given the URL of a remote server, where it expects a package or a script", base(in.run.Words[0])).
-		help("make it an entry with a url instead of a command, or start a bridge: npx -y mcp-remote, and then the URL")
+		help("make it an entry with a url instead of a command, or start a bridge: `npx -y mcp-remote`, and then the URL")
 }
 
 // withScheme is the entry's URL with the other of http and https. The port has to be written, so that it stays the same.
-func (c call) withScheme(f *Finding, scheme string) *Finding {
+func (c conversation) withScheme(f *Finding, scheme string) *Finding {
 	meant := c.Server
 	if _, rest, ok := strings.Cut(meant.URL, "://"); ok && c.url.Port() != "" {
 		meant.URL = scheme + "://" + rest
@@ -154,7 +127,10 @@ func nearMiss(in *inquiry) *Finding {
 			f.reworded("the path " + miss.Found + " is split into several words at its spaces")
 		}
 		fix := fixes.UseNearMiss(in.Case, fmt.Sprint("near-miss:", i), miss)
-		if named && in.bearsOut(f.help("%s", fix.Title), fix) {
+		if !named {
+			continue
+		}
+		if verdict := in.prove(f.help("%s", fix.Title), fix); verdict.Helped() || verdict == evidence.Untried && !fix.Guess {
 			return f
 		}
 	}

@@ -11,34 +11,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	moduleMissing = Cause{"module-missing",
-		"The server needs a library that is not installed where it runs.",
-		"From the runtime's error, after other installed runtimes have been tried.",
-		"Install it with the command that the finding gives. --fix uses another installed Python that has it, or has uv add a package that the server names.", user, needsArea}
-	moduleUnbuilt = Cause{"module-unbuilt",
-		"A native module was installed without its binary, because npm is set to ignore install scripts, its build failed, or optional packages were left out.",
-		"From the runtime's error and npm's settings.",
-		"Build it with the command that the finding gives. The doctor never allows install scripts by itself.", user, needsArea}
-	wrongPlatform = Cause{"wrong-platform",
-		"The server, or a native part of it, was built for another processor or system.",
-		"From the error of the loader or the launcher.",
-		"Install it again on this machine, with a runtime built for this processor.", user, needsArea}
-)
-
-func modulesDetectors() []detector {
-	return []detector{
-		{detect: shadowedModule, step: readWording, causes: []Cause{moduleMissing}},
-		{detect: missingModule, step: readWording, causes: []Cause{moduleMissing, scriptNotFound},
-			follows: []precedence{{brokenPackage, "the user cannot add a module to a published package"}}},
-		{detect: missingLibrary, step: readWording, causes: []Cause{moduleMissing}},
-		{detect: unbuiltModule, step: readWording, causes: []Cause{moduleUnbuilt}},
-		{detect: otherABI, step: readWording, causes: []Cause{runtimeVersion, dependencyDrift},
-			follows: []precedence{{provenDrift, "an earlier numpy may fit"}}},
-		{detect: otherMachine, step: readWording, causes: []Cause{wrongPlatform}},
-	}
-}
-
 func (in *inquiry) install() evidence.Install {
 	return *cmp.Or(in.checked().Install, &evidence.Install{})
 }
@@ -81,10 +53,10 @@ func missingModule(in *inquiry) *Finding {
 		return f
 	case strings.HasPrefix(name, ".") || isAbsolute(name):
 		return f.reworded("the server needs its file " + name + ", which is missing").help("build or install the server again")
-	case runtime.Name == "python" || strings.Contains(in.said.Message, "No module named"):
+	case runtime.Name == "python" || in.said.Says(complaint.PythonImport):
 		return in.missingFromPython(f)
 	case runtime.Name == "node" && in.run.Script() != "":
-		return f.help("run npm install in the project that holds %s", in.run.Script())
+		return f.help("run `npm install` in the project that holds %s", in.run.Script())
 	case runtime.Name == "java":
 		return in.advise(f, "put the jar that holds it on the class path, or use the server's jar that includes its dependencies")
 	}
@@ -100,9 +72,9 @@ func (in *inquiry) missingFromPython(f *Finding) *Finding {
 		python := cmp.Or(in.runtime().Path, "python3")
 		f.Message = fmt.Sprintf("the server needs %s, which is not installed for %s", in.said.Subject, python)
 		if !known {
-			return f.help("install the packages that the server's instructions name with this Python's own pip, such as: %s", in.quote(python, "-m", "pip", "install", wanted))
+			return f.help("install the packages that the server's instructions name with this Python's own pip, such as: `%s`", in.quote(python, "-m", "pip", "install", wanted))
 		}
-		return f.help("install it with this Python's own pip: %s", in.quote(python, "-m", "pip", "install", wanted))
+		return f.help("install it with this Python's own pip: `%s`", in.quote(python, "-m", "pip", "install", wanted))
 	}
 	fix := fixes.AddOption(in.Case, fixes.OtherRuntime, in.run.DependencyOption, wanted)
 	fix.ID = "with-module"
@@ -122,17 +94,6 @@ func shadowedModule(in *inquiry) *Finding {
 		return nil
 	}
 	return in.fromComplaint(moduleMissing, "%s hides the package of the same name, which the server imports", file).help("rename that file")
-}
-
-func missingLibrary(in *inquiry) *Finding {
-	if !in.failedOn(complaint.NoLibrary) {
-		return nil
-	}
-	f := in.fromComplaint(moduleMissing, "the server needs the system library %s, which is not installed where the loader looks", in.said.Subject)
-	if in.OS == "windows" {
-		return in.advise(f, "install the Microsoft Visual C++ Redistributable, or the program that the library belongs to")
-	}
-	return in.advise(f, "install the package that provides it with your system's package manager")
 }
 
 // rebuild is the command that builds a server's native modules in place.
@@ -165,7 +126,7 @@ func unbuiltModule(in *inquiry) *Finding {
 	case in.said.Command != "":
 		return in.advise(f, "")
 	}
-	return f.help("if you trust the package, build it: %s", in.rebuild(name))
+	return f.help("if you trust the package, build it: `%s`", in.rebuild(name))
 }
 
 func otherABI(in *inquiry) *Finding {
@@ -173,9 +134,6 @@ func otherABI(in *inquiry) *Finding {
 		return nil
 	}
 	name, have := complaint.PackageOf(in.said.Subject), in.runtime()
-	if have.Name == "python" {
-		return in.fromComplaint(dependencyDrift, "%s", in.saying("a compiled package does not fit the installed numpy")).help(`install "numpy<2" where the server runs, or update that package`)
-	}
 	return in.fromComplaint(runtimeVersion, "the native module %s was built for another version of Node than the server's %s", cmp.Or(name, base(in.said.Subject)), have.Version).
 		help("rebuild it with the Node that the client uses, %s: %s", have.Path, in.rebuild(name))
 }

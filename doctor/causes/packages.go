@@ -11,46 +11,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	packageNotFound = Cause{"package-not-found",
-		"The registry has no package or image of that name and version, or does not let you see it.",
-		"From the launcher's error code.",
-		"Compare the name with the server's instructions. The doctor never guesses a name, since a look-alike may be malicious.", user, launcherArea}
-	packageBroken = Cause{"package-broken",
-		"The package fails just as it was published: it lacks a file, a dependency, a #! line or a program to run.",
-		"It cannot load its own code, although the cached copy is intact and a fresh copy fails in the same way.",
-		"Tell its author, and pin an earlier version meanwhile. Clearing caches does not help.", author, launcherArea}
-	registryUnreachable = Cause{"registry-unreachable",
-		"The launcher cannot reach its registry. npx asks it at every start, and retries in silence for over a minute even when it has the package.",
-		"From the launcher's error, or by asking the same registry while the launcher waits.",
-		"--fix tells the launcher to use its cache when it can. Otherwise check the network, VPN and proxy settings.", user, launcherArea}
-	projectInterferes = Cause{"project-interferes",
-		"The launcher reads the project in the folder where the client starts it, and something there stops it.",
-		"It is confirmed by a launch from an empty folder.",
-		"Correct the file that the finding names, or start the server from another folder. That also drops the project's registry settings, so it is your choice.", user, launcherArea}
-	buildFailed = Cause{"build-failed",
-		"A package has to be compiled or run an install script, and that fails: often for want of a compiler, or because there is no ready build for this version of the runtime.",
-		"From the launcher's error.",
-		"Use a version of the runtime that the package has builds for, or install the build tools.", user, launcherArea}
-)
-
-func packagesDetectors() []detector {
-	return []detector{
-		{detect: borrowedOption, step: checkLauncher, causes: []Cause{configInvalidEntry}},
-		{detect: deadRegistry, step: checkLauncher, causes: []Cause{registryUnreachable, envMissing},
-			follows: []precedence{{borrowedOption, "the launcher stops at a bad option"},
-				{staleLock, "npx takes its lock even when the registry is away"}}},
-		{detect: interferingProject, step: checkLauncher, causes: []Cause{projectInterferes},
-			follows: []precedence{{unwritableCache, "an empty folder does not mend the cache, so its trial would be wasted"}}},
-		{detect: unknownPackage, step: checkLauncher, causes: []Cause{packageNotFound},
-			follows: []precedence{{interferingProject, "a project can name another registry"}}},
-		{detect: brokenPackage, step: readWording, causes: []Cause{packageBroken},
-			follows: []precedence{{oldRuntime, "new syntax fails to load on an old runtime"}, {suspectedDrift, "it may have worked as it was published"}}},
-		{detect: failedBuild, step: readWording, causes: []Cause{buildFailed}},
-		{detect: missingRunScript, step: readWording, causes: []Cause{scriptNotFound}},
-	}
-}
-
 // couldNotInstall reports whether the launcher failed before it came to the server.
 func (in *inquiry) couldNotInstall() bool {
 	return in.said.Is(complaint.NoRegistry, complaint.NoPackage, complaint.Conflict, complaint.BuildFailed) || in.Facts.Registry != nil && in.Facts.Registry.Error != ""
@@ -127,25 +87,23 @@ func unknownPackage(in *inquiry) *Finding {
 		return nil
 	}
 	f := in.withStderr(packageNotFound.finding(observed, "the registry has no %s, or does not let you see it", name))
+	if name == evidence.NotLogged {
+		return f.reworded("the server's package, or one that it depends on, is not in the registry").help("check the package's name in the entry")
+	}
 	if wanted := in.run.Package(); wanted != "" && !slices.ContainsFunc(in.stderr, func(line string) bool {
 		return strings.Contains(strings.ToLower(line), strings.ToLower(base(wanted))) && !strings.HasPrefix(strings.ToLower(line), "npm warn")
 	}) {
 		return f.by(author).reworded("a package that " + name + " depends on is not in the registry").help("tell the server's author, and try an earlier version")
 	}
-	if strings.Contains(in.said.Line, "executable") {
+	if in.said.Says(complaint.LacksExecutable) {
 		return in.advise(f.reworded(name+" has no program of that name"), "name the program that it has, after --from %s", name)
 	}
 	return f.help("compare the spelling of the name and version with the server's instructions; a private package needs a login")
 }
 
-func (f *Finding) reworded(message string) *Finding {
-	f.Message = message
-	return f
-}
-
 // cannotLoadItself reports whether the runtime or shell failed on the package's own code or program.
 func (in *inquiry) cannotLoadItself() bool {
-	ownProgram := in.said.Is(complaint.NoProgram, complaint.Forbidden) && (strings.HasPrefix(in.said.Message, "sh: ") || strings.Contains(in.said.Message, ".bin/"))
+	ownProgram := in.said.Is(complaint.NoProgram, complaint.Forbidden) && in.said.Says(complaint.OwnProgram)
 	return ownProgram || in.failedOn(complaint.NoModule, complaint.BadSyntax, complaint.Moved)
 }
 
@@ -155,29 +113,19 @@ func (in *inquiry) lacksDependency() bool {
 	return in.run.DependencyOption != "" && in.said.Is(complaint.NoModule) && (known || in.said.Command != "")
 }
 
-// lacksBuildTools is how builds fail for a reason on the user's side.
-const lacksBuildTools pattern = `(?i)gyp ERR!|not found: (?:make|g\+\+)|Visual (?:C\+\+|Studio)|command '?\S*(?:gcc|cc|clang)'? (?:failed|not found)|\.h: No such file|Rust (?:compiler|toolchain)|\bcargo\b|cmake|xcrun|pg_config|pkg-config`
-
 func failedBuild(in *inquiry) *Finding {
 	if !in.failedOn(complaint.BuildFailed) {
 		return nil
 	}
 	f := in.fromComplaint(buildFailed, "%s fails to build or to run the install script of %s", launchers.Program(in.run.Words[0]), cmp.Or(in.said.Subject, "a package"))
-	line, _ := lacksBuildTools.Find(in.stderr)
+	line, _ := in.said.Find(complaint.BuildTools)
 	switch {
 	case line == "":
-		return f.by(unknown).help("run it in a terminal to see the whole error, and show that to the server's author: %s", in.quote(in.Server.Argv...))
+		return f.by(unknown).help("run it in a terminal to see the whole error, and show that to the server's author: `%s`", in.quote(in.Server.Argv...))
 	case in.runtime().Name == "python":
 		return f.with("stderr", line).help("give uv an older Python that the package has wheels for, such as --python 3.12, or install a compiler and the headers that it names")
 	}
 	return f.with("stderr", line).help("use a Node that the package has builds for, usually the current LTS, or install the build tools: Python, make and a C++ compiler")
-}
-
-func missingRunScript(in *inquiry) *Finding {
-	if !in.failedOn(complaint.NoScript) {
-		return nil
-	}
-	return in.fromComplaint(scriptNotFound, "the project in %s has no script called %s", in.Launch.Dir, in.said.Subject).help("name a script of the server's package.json, and start it in the server's folder")
 }
 
 func brokenPackage(in *inquiry) *Finding {
@@ -211,7 +159,7 @@ func brokenPackage(in *inquiry) *Finding {
 		f.Certainty = observed
 		f.with("cache", "all "+count(cache.Files, "file")+" match what was published")
 	}
-	if in.experiment(Trial{Fix: guess(fixes.Reinstall(*cache)), Controlled: true}).Verdict == evidence.NoBetter {
+	if in.try(Trial{Fix: guess(fixes.Reinstall(*cache)), Controlled: true}).Verdict == evidence.NoBetter {
 		f.with("trial", "a fresh copy fails too")
 	}
 	return f

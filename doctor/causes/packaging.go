@@ -11,23 +11,7 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-// These detectors name what is wrong with an npm package, for its author. Most are for a tarball from npm pack, which
-// is checked before it is published.
-func packagingDetectors() []detector {
-	return []detector{
-		{detect: tarballNotInstalled, step: mendEntry, causes: []Cause{configInvalidEntry, packageNotFound, packageBroken}},
-		{detect: unrunnableProgram, step: resolveCommand, causes: []Cause{packageBroken}},
-		{detect: failedInstallScript, step: checkLauncher, causes: []Cause{packageBroken}},
-		{detect: unpackedImport, step: resolveCommand, causes: []Cause{packageBroken}},
-		{detect: authorsInterpreter, step: remark, causes: []Cause{packageBroken}},
-	}
-}
-
-const (
-	npmNoFile     pattern = `^npm (?:error|ERR!) code ENOENT`
-	npmLocalRange pattern = `Unsupported URL Type "((?:workspace|link|catalog|portal):)"`
-	nodeImporter  pattern = `(?:^- |imported from )(.+)`
-)
+const nodeImporter pattern = `(?:^- |imported from )(.+)`
 
 // asPacked is the installed package, unless a fault in it could be that of the cached copy alone.
 func (in *inquiry) asPacked() *evidence.Packaging {
@@ -52,7 +36,8 @@ func tarballNotInstalled(in *inquiry) *Finding {
 	if tarball == "" || !in.diedAtStart() {
 		return nil
 	}
-	switch _, protocol := npmLocalRange.Find(in.stderr); {
+	noFile, _ := in.said.Find(complaint.NpmNoFile)
+	switch _, protocol := in.said.Find(complaint.LocalRange); {
 	case in.run.TargetWord() == tarball && isAbsolute(tarball) && in.Facts.Packaging == nil && in.shellGaveUp():
 		fix := fixes.ReplaceWords(in.Case, fixes.Respelling, "file-spec", "write file: in front of the tarball's path", in.run.Target, 1, "file:"+tarball)
 		f := in.withStderr(configInvalidEntry.finding(suspected, "npx takes the full path of a tarball for a program to run")).help("%s", fix.Title)
@@ -60,9 +45,9 @@ func tarballNotInstalled(in *inquiry) *Finding {
 			return nil
 		}
 		return f
-	case slices.ContainsFunc(in.stderr, npmNoFile.Matches) && slices.ContainsFunc(in.stderr, func(line string) bool { return strings.HasSuffix(line, base(tarball)) }):
+	case noFile != "" && slices.ContainsFunc(in.stderr, func(line string) bool { return strings.HasSuffix(line, base(tarball)) }):
 		return packageNotFound.finding(observed, "there is no tarball %s in %s", tarball, in.Launch.Dir).
-			help("run npm pack, and give the name that it prints")
+			help("run `npm pack`, and give the name that it prints")
 	case in.said.Is(complaint.NoEntryPoint):
 		return in.packedWrongly(base(tarball)+" has no program that npx can choose",
 			`give package.json a "bin" with one program, or with one that has the package's name`)
@@ -102,7 +87,7 @@ func failedInstallScript(in *inquiry) *Finding {
 		return in.packedWrongly(message+", for want of a program", `move what only developers need to the "prepare" script`)
 	}
 	return packageBroken.finding(observed, "%s", message).by(unknown).
-		help("to see why, run in an empty folder: %s", in.quote(slices.Concat([]string{"npm", "install"}, in.run.Specs())...))
+		help("to see why, run in an empty folder: `%s`", in.quote(slices.Concat([]string{"npm", "install"}, in.run.Specs())...))
 }
 
 // shellGaveUp goes by the statuses with which a shell says that it cannot run, or cannot find, a program.

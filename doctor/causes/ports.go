@@ -14,29 +14,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	portInUse = Cause{"port-in-use",
-		"The server wants a port that another program holds.",
-		"From the server's error, and by finding who listens on the port.",
-		"Quit the program that the finding names, or give the server another port. The doctor never ends a process that it did not start.", user, startArea}
-	notStdioServer = Cause{"not-stdio-server",
-		"The program does not speak MCP on stdin and stdout. Usually it has started as an HTTP server.",
-		"It listens on a port and stays idle, having left the request unread or printed its URL. It is confirmed by a launch with a stdio setting, where one is known.",
-		"--fix writes that setting. Otherwise look for a stdio option in its instructions, or run it yourself and give the client its URL.", user, startArea}
-)
-
-func portsDetectors() []detector {
-	return []detector{
-		{detect: takenPort, step: checkMachine, causes: []Cause{portInUse},
-			follows: []precedence{{bridgedServer, "the bridge's own port matters only if its server is there"}}},
-		{detect: listensInstead, step: checkMachine, causes: []Cause{notStdioServer},
-			follows: []precedence{{takenPort, "it may listen on one port and lack another"}}},
-		{detect: neverReads, step: readWording, causes: []Cause{notStdioServer},
-			follows: []precedence{{unreachableBackend, "it may turn to stdin once its service answers"}}},
-		{detect: printsUsage, step: checkMachine, causes: []Cause{notStdioServer}},
-	}
-}
-
 func (in *inquiry) listensOnly() bool {
 	activity := in.Trace.Activity
 	return activity != nil && len(activity.Listening) > 0 && in.Trace.Stage == evidence.StageInitialize &&
@@ -71,7 +48,7 @@ func takenPort(in *inquiry) *Finding {
 	switch holder := port.Holder; {
 	case holder == nil:
 		// Whoever held it may have gone.
-		if !in.exited() || in.helps(fixes.Again()) {
+		if !in.exited() || in.try(Trial{Fix: guess(fixes.Again())}).Verdict.Helped() {
 			return nil
 		}
 	case port.SameServer:
@@ -95,7 +72,7 @@ func listensInstead(in *inquiry) *Finding {
 	f := in.withStderr(notStdioServer.finding(suspected, "the server listens on port %d and does not answer on stdout", port)).
 		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as %s",
 			cmp.Or(in.announcedURL(), fmt.Sprintf("http://localhost:%d/mcp", port)))
-	if !in.provenByAny(f, in.stdioFixes()...) {
+	if !in.prove(f, in.stdioFixes()...).Helped() {
 		f.with("note", "if it is only slow to turn to stdin, --timeout 2m waits for that")
 	}
 	return f
@@ -119,7 +96,7 @@ func neverReads(in *inquiry) *Finding {
 	}
 	f := notStdioServer.finding(suspected, "the server says that it has started, but never reads stdin").with("said", started).
 		help("look for the option or setting that turns on its stdio transport")
-	in.provenByAny(f, in.stdioFixes()...)
+	in.prove(f, in.stdioFixes()...)
 	return f
 }
 
@@ -136,7 +113,7 @@ func printsUsage(in *inquiry) *Finding {
 		return nil
 	}
 	f := notStdioServer.finding(suspected, "the server has to be told to use stdio")
-	if in.proven(f, guess(fixes.ChooseStdio(in.Case, in.mentionedStdioFlag()...))) {
+	if in.prove(f, guess(fixes.ChooseStdio(in.Case, in.mentionedStdioFlag()...))).Helped() {
 		return f
 	}
 	return nil

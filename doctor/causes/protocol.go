@@ -10,50 +10,14 @@ import (
 	"mcp-doctor/internal/transcript"
 )
 
-var (
-	initializeRejected = Cause{"initialize-rejected",
-		"The server answers the first request with an error.",
-		"From its reply, after other variables, folders and protocol versions have been tried.",
-		"Do what the server's message says, or show it to the server's author.", user, protocolArea}
-	initializeInvalid = Cause{"initialize-invalid",
-		"The server's answer to initialize lacks something that the protocol demands, so clients refuse it.",
-		"The reply is checked for its id, protocolVersion, capabilities and serverInfo.",
-		"The server's author has to mend the reply.", author, protocolArea}
-	protocolVersion = Cause{"protocol-version",
-		"The server and the client have no revision of the protocol in common.",
-		"From the server's reply. It is confirmed by a launch that speaks the server's revision.",
-		"Update the older of the two, or use a release of the server that still speaks the client's revision.", author, protocolArea}
-	discoverCrash = Cause{"discover-crash",
-		"This client opens with server/discover, and the server dies on any request before initialize.",
-		"It is confirmed by a launch that opens with initialize.",
-		"Update the server, or its MCP library. Some clients can be told to use the older handshake.", author, protocolArea}
-	notificationAnswered = Cause{"notification-answered",
-		"The server answers a notification, which must get no answer. Strict clients report an error or disconnect.",
-		"A reply without an id follows notifications/initialized.",
-		"The server's author has to ignore messages that have no id.", author, protocolArea}
-)
-
-func protocolDetectors() []detector {
-	return []detector{
-		{detect: killedByProbe, step: readReply, causes: []Cause{discoverCrash}},
-		{detect: refusedVersion, step: readReply, causes: []Cause{protocolVersion},
-			follows: []precedence{{killedByProbe, "the probe may have committed the server to another revision"}}},
-		{detect: invalidHello, step: readReply, causes: []Cause{initializeInvalid},
-			follows: []precedence{{killedByProbe, "the reply may be meant for the probe"}}},
-		{detect: helloNotJSON, step: readReply, causes: []Cause{initializeInvalid},
-			follows: []precedence{{killedByProbe, "the reply may be meant for the probe"}}},
-		{detect: otherVersion, step: tryBlindly, causes: []Cause{protocolVersion},
-			follows: []precedence{{leftUnexpanded, "it costs a launch for each revision"}}},
-		{detect: refusedHello, step: admit, causes: []Cause{initializeRejected}},
-		{detect: answeredNotification, step: remark, causes: []Cause{notificationAnswered}},
-	}
-}
-
 func (in *inquiry) withReply(f *Finding) *Finding {
 	if failure := in.Trace.Error; failure != nil && failure.Code == 0 && in.Trace.Stage == evidence.StageCall {
 		f.with("result", failure.Message)
 	} else if failure != nil {
 		f.with("reply", fmt.Sprintf("error %d: %s", failure.Code, failure.Message))
+	}
+	if in.source() == urlStart {
+		in.conversation().withAnswer(f)
 	}
 	return f
 }
@@ -101,7 +65,7 @@ func otherVersion(in *inquiry) *Finding {
 		return nil
 	}
 	for _, version := range append(transcript.LegacyVersions(), transcript.ModernVersion) {
-		if f := in.versionFinding(version); version != in.Trace.Offered && in.proven(f, speak(version)) {
+		if f := in.versionFinding(version); version != in.Trace.Offered && in.prove(f, speak(version)).Helped() {
 			return in.restsOn(evidence.RuleProtocol, f)
 		}
 	}
@@ -114,7 +78,7 @@ func killedByProbe(in *inquiry) *Finding {
 	}
 	f := in.withStderr(discoverCrash.finding(suspected, "%s opens with server/discover, which the server does not survive", in.caller())).
 		help("update the server, or tell its author to answer unknown requests with an error")
-	if in.proven(f, fixes.Vary("skip-probe", "open with initialize", fixes.Variation{SkipProbe: true})) {
+	if in.prove(f, fixes.Vary("skip-probe", "open with initialize", fixes.Variation{SkipProbe: true})).Helped() {
 		return in.restsOn(evidence.RuleProtocol, f)
 	}
 	return nil

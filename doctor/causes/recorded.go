@@ -12,14 +12,14 @@ func (in *inquiry) allowForUnknown(f *Finding) {
 	unknown := slices.DeleteFunc(slices.Clone(in.Launch.Unknown), func(name string) bool {
 		return !in.Launch.Answered && !redact.SecretName(name) && !in.mentions(name)
 	})
-	if len(unknown) == 0 || !in.mayDependOnSurroundings() || f.Code == alreadyRunning.Code {
+	if len(unknown) == 0 || !in.mayDependOnSurroundings() || f.Code == alreadyRunning {
 		return
 	}
-	if f.Code != envMissing.Code && f.Code != crashed.Code && f.Code != initializeRejected.Code && f.Code != noReply.Code {
+	if f.Code != envMissing && f.Code != crashed && f.Code != initializeRejected && f.Code != noReply {
 		f.with("note", "the recorded launch also had "+some(unknown, 6)+"; masked values are not guessed, so this one went without")
 		return
 	}
-	f.Code, f.Certainty, f.remedy, f.next = envMissing.Code, suspected, nil, nil
-	f.as(Warning).by(user).reworded("the server could not be checked without " + some(unknown, 4) + ", which " + in.caller() + " did pass on, but the recording masks its value").
-		help("run mcp-doctor analyze to see how the server fared with the real value")
+	f.Code, f.Certainty, f.remedy, f.next = envMissing, suspected, nil, nil
+	f.unchecked().by(user).reworded("the server could not be checked without " + some(unknown, 4) + ", which " + in.caller() + " did pass on, but the recording masks its value").
+		help("run `mcp-doctor analyze` to see how the server fared with the real value")
 }

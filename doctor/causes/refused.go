@@ -20,17 +20,17 @@ const (
 	aboutOrigin    pattern = `(?i)\b(?:invalid|bad|unknown|blocked|forbidden|untrusted|disallowed|illegal|missing|cross)\W+origin\b|\borigin\b.{0,80}\b(?:not (?:allowed|permitted|trusted|valid)|required)`
 )
 
-func (c call) isPage() bool { return strings.Contains(c.ContentType, "html") }
+func (c conversation) isPage() bool { return strings.Contains(c.ContentType, "html") }
 
 // bodyText is what a person would read of the body. The markup of any page may speak of tokens and origins.
-func (c call) bodyText() string {
+func (c conversation) bodyText() string {
 	if c.isPage() {
 		return markup.Regexp().ReplaceAllString(c.Body, " ")
 	}
 	return c.Body
 }
 
-func (c call) unauthorized() *Finding {
+func (c conversation) unauthorized() *Finding {
 	said := c.Challenge + " " + c.bodyText()
 	forbidden := c.Status == http.StatusForbidden
 	sent := strings.Join(c.Credentials, " and ")
@@ -63,13 +63,13 @@ func (c call) unauthorized() *Finding {
 }
 
 // flawedToken points out what is plainly wrong with a refused token, as far as a masked one shows it too.
-func (c call) flawedToken(f *Finding) {
+func (c conversation) flawedToken(f *Finding) {
 	if len(c.Facts.Placeholders) > 0 {
 		list := some(c.Facts.Placeholders, 4)
 		f.with("note", list+" still holds an example value").help("put your own token in %s", list)
 		return
 	}
-	for _, pair := range c.launch.Headers {
+	for _, pair := range c.remote.Headers {
 		name, value := environ.Split(pair)
 		switch value = strings.TrimSpace(value); {
 		case !slices.ContainsFunc(c.Credentials, func(sent string) bool { return strings.EqualFold(sent, "the header "+name) }):
@@ -82,7 +82,7 @@ func (c call) flawedToken(f *Finding) {
 }
 
 // checksHeader names the header that the server objects to, or is "".
-func (c call) checksHeader() string {
+func (c conversation) checksHeader() string {
 	switch {
 	case c.Status/100 != 4:
 	case c.Status == http.StatusMisdirectedRequest || aboutHost.Matches(c.bodyText()):
@@ -93,12 +93,12 @@ func (c call) checksHeader() string {
 	return ""
 }
 
-func (c call) sends(header string) bool {
-	return slices.ContainsFunc(c.launch.Headers, func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), strings.ToLower(header)+"=") })
+func (c conversation) sends(header string) bool {
+	return slices.ContainsFunc(c.remote.Headers, func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), strings.ToLower(header)+"=") })
 }
 
 // turnedAway is for the answers after which another path or transport would do no better.
-func (c call) turnedAway() *Finding {
+func (c conversation) turnedAway() *Finding {
 	f := c.withAnswer(httpRejected.finding(observed, "the server limits the rate of requests (%s)", c.answer()))
 	switch header := c.checksHeader(); {
 	case c.Status == http.StatusTooManyRequests:
@@ -119,7 +119,7 @@ func (c call) turnedAway() *Finding {
 	return nil
 }
 
-func (c call) withRetry(f *Finding) *Finding {
+func (c conversation) withRetry(f *Finding) *Finding {
 	if c.RetryAfter != "" {
 		f.with("header", "Retry-After: "+c.RetryAfter)
 	}
@@ -127,18 +127,18 @@ func (c call) withRetry(f *Finding) *Finding {
 }
 
 // rejected is any other status, unless it came with a JSON-RPC error that says more.
-func (c call) rejected() *Finding {
-	if c.Fault != evidence.BadStatus && c.Fault != evidence.ProxyRefused && c.Fault != evidence.Redirected && c.Fault != evidence.ForeignRedirect || c.trace.Error != nil {
+func (c conversation) rejected() *Finding {
+	if c.Fault != evidence.BadStatus && c.Fault != evidence.ProxyRefused && c.Fault != evidence.Redirected && c.Fault != evidence.ForeignRedirect || c.heard.Error != nil {
 		return nil
 	}
-	f := c.withRetry(c.withAnswer(httpRejected.finding(observed, "the server refuses %s with %s", c.trace.Stage, c.answerInFull()))).
+	f := c.withRetry(c.withAnswer(httpRejected.finding(observed, "the server refuses %s with %s", c.heard.Stage, c.answerInFull()))).
 		help("do what its answer says, or show it to whoever runs the server")
 	switch {
 	case c.Status >= http.StatusBadGateway && c.Status <= http.StatusGatewayTimeout:
 		f.reworded("the server is down, or a gateway in front of it cannot reach it (" + c.answer() + ")").help("try again later; if it lasts, tell whoever runs the server")
 	case c.Status >= http.StatusInternalServerError:
-		f.reworded(fmt.Sprintf("the server fails at %s with %s", c.trace.Stage, c.answerInFull())).help("read the server's own log, or tell whoever runs it")
-		if c.Loopback && c.trace.Hello == nil {
+		f.reworded(fmt.Sprintf("the server fails at %s with %s", c.heard.Stage, c.answerInFull())).help("read the server's own log, or tell whoever runs it")
+		if c.Loopback && c.heard.Hello == nil {
 			f.help("restart the server and check again, since some answer only one request; otherwise read its log")
 		}
 	case c.Status == http.StatusBadRequest && c.Session && strings.Contains(strings.ToLower(c.Body), "not initialized"):
@@ -147,7 +147,7 @@ func (c call) rejected() *Finding {
 	case c.Status == http.StatusNotFound && c.Session:
 		f.reworded("the server has forgotten the session that it just opened (" + c.answer() + ")").
 			help("tell whoever runs it: several copies of a server need shared or sticky sessions")
-	case c.trace.Stage == evidence.StageInitialized && c.Status == http.StatusBadRequest && !strings.Contains(strings.ToLower(c.Body), "session"):
+	case c.heard.Stage == evidence.StageInitialized && c.Status == http.StatusBadRequest && !strings.Contains(strings.ToLower(c.Body), "session"):
 		f.reworded("the server refuses the notification that ends the handshake (notifications/initialized) with " + c.answerInFull()).
 			help("tell whoever runs it: a message without an id has to get the status 202")
 	case c.Status == http.StatusNotFound && c.Endpoint:

@@ -13,25 +13,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var alreadyRunning = Cause{"already-running",
-	"A copy of the server is running, usually the one that your client started, and holds something that a second copy cannot have. That is no fault, but the server could not be checked.",
-	"Running programs are compared with the entry. The server's error names a file, socket, port or pid of that copy, speaks of a lock, or shows no other reason while the copy holds one. No experiment is run.",
-	"Quit the client, or end the copy if no client uses it, and check again.", user, startArea}
-
-func runningDetectors() []detector {
-	return []detector{{detect: insideSandbox, step: findCopy, causes: []Cause{sandboxed, doctorError}}, {detect: runningCopy, step: findCopy, causes: []Cause{alreadyRunning}}}
-}
-
-const (
-	// excluded is how programs say that something is taken.
-	excluded pattern = `(?i)\block(?:ed|s|file|ing)?\b|\bflock|already (?:running|in use|open|started|exists|bound|listening)|(?:another|other|second|one) (?:\w+ )?(?:instance|process|copy)|` +
-		`\bin use\b|\bbusy\b|_BUSY|_LOCKED|EADDRINUSE|EEXIST|EAGAIN|EWOULDBLOCK|BlockingIOError|temporarily unavailable|File exists|pid.?file`
-	// otherLock is a lock that no process holds.
-	otherLock pattern = `(?im)^.*(?:\b(?:account|user|vault|wallet|keychain|keyring|screen|device)\b.{0,20}\blocked|\b(?:uv|poetry|yarn|cargo|package|pnpm|bun)[.-]lock|--locked|frozen.lockfile).*$`
-	// spoiltData is how programs speak of stored data that they cannot use.
-	spoiltData pattern = `(?i)corrupt|malformed|migrat|schema version|checksum|Unpickl`
-)
-
 func runningCopy(in *inquiry) *Finding {
 	if in.Trace.End != evidence.EndExited && in.Trace.Error == nil && !in.Trace.Silent() || in.answeredSomehow() && in.Trace.Error == nil {
 		return nil
@@ -49,7 +30,7 @@ func runningCopy(in *inquiry) *Finding {
 		if held != "" {
 			message += " and holds " + held
 		}
-		return in.withReply(in.withOutput(alreadyRunning.finding(certainty, "%s, so it could not be checked", message))).as(Warning).
+		return in.withReply(in.withOutput(alreadyRunning.finding(certainty, "%s, so it could not be checked", message))).unchecked().
 			help("if it works in your client, nothing is wrong; to check it, %s, and run mcp-doctor again", quit)
 	}
 	return nil
@@ -58,12 +39,12 @@ func runningCopy(in *inquiry) *Finding {
 // conflictWith says what the launch wanted of a running copy's. The certainty is empty if the copy explains nothing.
 func (in *inquiry) conflictWith(running evidence.Copy) (held string, certainty Certainty) {
 	said := in.said.LastWords()
-	if rest := otherLock.Remove(said); rest != said && !excluded.Matches(rest) {
+	saysTaken, ruledOut := in.said.SpeaksOfTaken()
+	if ruledOut {
 		return "", ""
 	}
 	words := strings.FieldsFunc(said, func(r rune) bool { return strings.ContainsRune(" \n\t'\"`()[]{},:;=/\\", r) })
 	names := func(word string) bool { return slices.Contains(words, word) || slices.Contains(words, word+".") }
-	saysTaken := excluded.Matches(said)
 	if in.ownFault() && !saysTaken {
 		return "", ""
 	}
@@ -112,10 +93,5 @@ func (in *inquiry) ownFault() bool {
 // concernsData reports whether the failure may lie in what the server has stored. If so, a change that merely
 // gives it other data would work, and prove nothing.
 func (in *inquiry) concernsData() bool {
-	return len(in.Facts.Copies) > 0 || in.said.Is(complaint.Locked, complaint.Unparsable) || (excluded + "|" + spoiltData).Matches(in.said.LastWords())
-}
-
-// Unchecked reports whether findings say that the server could not be checked.
-func Unchecked(findings []Finding) bool {
-	return Hindered(findings) || slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == alreadyRunning.Code })
+	return len(in.Facts.Copies) > 0 || in.said.Is(complaint.Locked, complaint.Unparsable) || in.said.EndsWith(complaint.Taken, complaint.SpoiltData)
 }

@@ -14,26 +14,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var runtimeVersion = Cause{"runtime-version",
-	"The Node, Python, Java, .NET or system library that the server gets is not a version that it can run on. It is often not the one in your terminal.",
-	"Its version is compared with the server's engines or Requires-Python, or with what its error says or uses. It is confirmed by a launch on another installed version.",
-	"--fix makes the server use a suitable installed version. Otherwise install one; the doctor never installs or removes a runtime.", user, startArea}
-
-func runtimeDetectors() []detector {
-	return []detector{
-		{detect: unsuitableRuntime, step: checkMachine, causes: []Cause{runtimeVersion},
-			follows: []precedence{{missingScript, "no runtime can run a missing file"}}},
-		{detect: otherRuntime, step: searchSurroundings, causes: []Cause{moduleMissing, runtimeVersion},
-			follows: []precedence{{otherFolder, "another runtime is the largest change"}}},
-		{detect: oldRuntime, step: readWording, causes: []Cause{runtimeVersion},
-			follows: []precedence{{namedVariable, "a missing setting can end in a TypeError too"}, {missingPath, "likewise a missing file"},
-				{unbuiltScript, "a newer Node is not the only cure"}}},
-		{detect: unbuiltScript, step: readWording, causes: []Cause{runtimeVersion}},
-		{detect: wrongVersion, step: readWording, causes: []Cause{runtimeVersion},
-			follows: []precedence{{oldRuntime, "a declared range says more than the error does"}}},
-	}
-}
-
 const maxRuntimeTrials = 2
 
 // satisfies compares a version with npm's or Python's form of a range. ok is false if either cannot be read.
@@ -105,7 +85,7 @@ func unsuitableRuntime(in *inquiry) *Finding {
 		suits, _ := satisfies(other.Version, in.Facts.Needs)
 		return suits
 	})
-	if in.provenByAny(f, suitable...) {
+	if in.prove(f, suitable...).Helped() {
 		return in.restsOn(evidence.RulePath, f)
 	}
 	return nil
@@ -129,7 +109,7 @@ func otherRuntime(in *inquiry) *Finding {
 	for i := range candidates {
 		candidates[i].Guess = true
 	}
-	if in.provenByAny(f, candidates...) {
+	if in.prove(f, candidates...).Helped() {
 		return in.restsOn(evidence.RulePath, f)
 	}
 	return nil
@@ -157,12 +137,9 @@ func (in *inquiry) lackedFeature() string {
 	return message
 }
 
-// ownVersion is where a runtime shows its version in an error: Node below it, and Python in the paths of its frames.
-const ownVersion pattern = `^Node\.js v([\d.]+)|[/\\]c?python-?(3\.\d+)`
-
 // runningVersion prefers what the failed process showed, since a launcher may choose a runtime of its own.
 func (in *inquiry) runningVersion() string {
-	_, shown := ownVersion.Find(in.stderr)
+	_, shown := in.said.Find(complaint.RuntimeVersion)
 	if have := in.runtime(); shown == "" && (have.Name != "python" || !in.run.Installs()) {
 		return have.Version
 	}
@@ -185,7 +162,7 @@ func oldRuntime(in *inquiry) *Finding {
 const typeScriptFile pattern = `\.[cm]?tsx?$`
 
 func unbuiltScript(in *inquiry) *Finding {
-	unread := in.failedOn(complaint.BadSyntax) || in.failedOn(complaint.NewFeature) && (in.said.Subject == ".ts" || strings.HasPrefix(in.said.Message, "SyntaxError"))
+	unread := in.failedOn(complaint.BadSyntax) || in.failedOn(complaint.NewFeature) && (in.said.Subject == ".ts" || in.said.Says(complaint.SyntaxError))
 	if !unread || launchers.Program(in.run.Words[0]) != "node" || !typeScriptFile.Matches(in.run.Script()) {
 		return nil
 	}

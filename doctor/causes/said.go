@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 )
@@ -50,14 +51,44 @@ func (in *inquiry) checked() evidence.Checked {
 	return checked
 }
 
+// isBorneOut reports whether the machine shows what the complaint claims.
+func (in *inquiry) isBorneOut() bool {
+	checked := in.checked()
+	return checked.Closed || in.said.Is(complaint.Locked) && checked.Holder != nil || in.said.Is(complaint.NoFile) && checked.File != nil && !checked.File.Exists
+}
+
 // fromComplaint is a finding that rests on what the server said. A server that still runs may have another reason
-// to be silent, and the error in a log file may be that of an earlier run.
-func (in *inquiry) fromComplaint(cause Cause, format string, args ...any) *Finding {
+// to be silent, the error in a log file may be that of an earlier run, and a server's own words may be wrong.
+func (in *inquiry) fromComplaint(cause Code, format string, args ...any) *Finding {
 	certainty := observed
-	if in.Trace.Silent() || in.said.Source == complaint.Log {
+	if in.Trace.Silent() || in.said.Source == complaint.Log || in.said.IsProse() && !in.isBorneOut() {
 		certainty = suspected
 	}
-	return in.withComplaint(cause.finding(certainty, format, args...))
+	f := in.withComplaint(cause.finding(certainty, format, args...)).about(in.said.Variables...)
+	f.Rule = in.said.Rule
+	return f
+}
+
+// wordedByRule is for the causes that need no more than the wording in their error rule.
+func wordedByRule(in *inquiry) *Finding {
+	wording := in.said.Wording
+	if wording == nil || !in.failedOn(in.said.Kind) || Code(wording.Code) == dependencyDrift && in.driftDisproved() {
+		return nil
+	}
+	fill := strings.NewReplacer("{subject}", in.said.Subject, "{said}", clipped(in.said.Message), "{command}", in.quote(in.Server.Argv...),
+		"{service}", in.backendName()+in.setIn(), "{folder}", in.Launch.Dir, "{client}", in.caller(), "`", commandMark).Replace
+	f := in.fromComplaint(Code(wording.Code), "%s", fill(wording.Message)).help("%s", fill(wording.Help))
+	if in.said.Is(complaint.Moved, complaint.NoModule) { // only a trial shows which side has changed
+		f.Certainty = suspected
+	}
+	return in.orAsSuggested(f, in.said.Command)
+}
+
+func (in *inquiry) orAsSuggested(f *Finding, command string) *Finding {
+	if command == "" {
+		return f
+	}
+	return f.help("%s, or run the command that the server suggests: `%s`", f.Help, command)
 }
 
 // withComplaint quotes the line that states the error, under the name of the stream that it came from.
@@ -88,16 +119,7 @@ func (in *inquiry) withStderr(f *Finding) *Finding {
 // maxQuote is the most of a server's own words that go into one of our sentences.
 const maxQuote = 300
 
-func clipped(text string) string {
-	// The cut falls between words, since half a secret would not be masked.
-	if len(text) <= maxQuote {
-		return text
-	}
-	if at := strings.IndexByte(text[maxQuote:], ' '); at >= 0 {
-		return text[:maxQuote+at] + " …"
-	}
-	return text
-}
+func clipped(text string) string { return clip.Words(text, maxQuote) }
 
 // saying ends a message with the server's own words.
 func (in *inquiry) saying(message string) string { return message + ": " + clipped(in.said.Message) }
@@ -106,7 +128,7 @@ func (in *inquiry) saying(message string) string { return message + ": " + clipp
 func (in *inquiry) advise(f *Finding, format string, args ...any) *Finding {
 	switch f.help(format, args...); {
 	case in.said.Command != "":
-		f.help("run the command that the server suggests: %s", in.said.Command)
+		f.help("run the command that the server suggests: `%s`", in.said.Command)
 	case in.said.Advice != "" && !strings.Contains(f.Message, in.said.Advice):
 		f.Help += fmt.Sprintf(" (the server says: %s)", clipped(in.said.Advice))
 	}
@@ -159,7 +181,7 @@ func (in *inquiry) withOwnLog(f *Finding) {
 	case log == nil:
 	case in.said.Source == complaint.Log:
 		f.with("log file", log.Path)
-	case slices.Contains([]string{crashed.Code, callFailed.Code, exitedSilently.Code, noReply.Code, callTimeout.Code}, f.Code) && log.Text != in.said.Line:
+	case slices.Contains([]Code{crashed, callFailed, exitedSilently, noReply, callTimeout}, f.Code) && log.Text != in.said.Line:
 		f.reworded(fmt.Sprintf("%s; the last error in its %s is: %s", f.Message, base(log.Path), clipped(log.Text))).with("log file", log.Path)
 	}
 }

@@ -10,25 +10,14 @@ import (
 	"mcp-doctor/internal/transcript"
 )
 
-// These name no cause. They ask for another launch of the same entry where one trace cannot tell what happened.
-func secondLookDetectors() []detector {
-	return []detector{
-		{detect: skipProbe, step: lookAgain},
-		{detect: checkHeld, step: lookAgain},
-		{detect: waitOut, step: lookAgain, follows: []precedence{{checkHeld, "a reply that is held back needs no longer wait"}}},
-		{detect: findFatalMessage, step: lookAgain},
-		{detect: tryModern, step: lookAgain},
-		{detect: dropRecording, step: lookAgain, follows: []precedence{{waitOut, "a slow server has not failed"}}},
-	}
-}
-
 const (
 	heldAgain = "look:held"
 	waitedOut = "look:patient"
 )
 
-func (in *inquiry) look(id, title string, vary fixes.Variation, supersedes func(evidence.Trace) bool) {
-	in.experiment(Trial{Fix: fixes.Fix{ID: id, Title: title, Reach: fixes.SameLaunch, Vary: vary}, Supersedes: supersedes})
+// secondLook is a trial of the unchanged entry, whose trace replaces the case's own if it is the clearer one.
+func secondLook(id, title string, vary fixes.Variation, supersedes func(evidence.Trace) bool) Trial {
+	return Trial{Fix: fixes.Fix{ID: id, Title: title, Reach: fixes.SameLaunch, Vary: vary}, Supersedes: supersedes}
 }
 
 func (in *inquiry) tried(id string) (evidence.Experiment, bool) {
@@ -56,9 +45,9 @@ func checkHeld(in *inquiry) *Finding {
 	if stalled {
 		stall = 2*in.Trace.Activity.IdleFor.Duration() + 100*time.Millisecond
 	}
-	in.look(heldAgain, "close its stdin at another time", fixes.Variation{Stall: stall}, func(second evidence.Trace) bool {
+	in.try(secondLook(heldAgain, "close its stdin at another time", fixes.Variation{Stall: stall}, func(second evidence.Trace) bool {
 		return stalled || !second.Silent() || second.Stdout.Held && second.End == evidence.EndStalled
-	})
+	}))
 	return nil
 }
 
@@ -76,20 +65,20 @@ func waitOut(in *inquiry) *Finding {
 	}
 	if in.Trace.Stage == evidence.StageInitialize {
 		never := func(evidence.Trace) bool { return false }
-		if in.experiment(Trial{Fix: other, Supersedes: never}).Trial.Stage.After(evidence.StageInitialize) {
+		if in.try(Trial{Fix: other, Supersedes: never}).Trial.Stage.After(evidence.StageInitialize) {
 			return nil
 		}
 	}
-	in.look(waitedOut, "wait for the whole timeout", fixes.Variation{Stall: Never}, func(evidence.Trace) bool { return true })
+	in.try(secondLook(waitedOut, "wait for the whole timeout", fixes.Variation{Stall: Never}, func(evidence.Trace) bool { return true }))
 	return nil
 }
 
 // findFatalMessage pauses after the notification. tools/list follows it at once, so either may have killed the server.
 func findFatalMessage(in *inquiry) *Finding {
 	if in.exited() && in.Trace.Stage == evidence.StageToolsList && in.Trace.Tools.Pages == 0 {
-		in.look("look:paced", "pause before tools/list", fixes.Variation{Paced: true, Stall: Never}, func(paced evidence.Trace) bool {
+		in.try(secondLook("look:paced", "pause before tools/list", fixes.Variation{Paced: true, Stall: Never}, func(paced evidence.Trace) bool {
 			return paced.End == evidence.EndExited && paced.Stage == evidence.StageInitialized
-		})
+		}))
 	}
 	return nil
 }
@@ -99,7 +88,7 @@ func skipProbe(in *inquiry) *Finding {
 	trace := in.Trace
 	turnedAway := trace.HTTP != nil && trace.Offered == "" && (trace.HTTP.Status == 401 || trace.HTTP.Status == 429)
 	if in.rules.Recovers && trace.Probed && trace.Stage == evidence.StageInitialize && (in.exited() || turnedAway) {
-		in.look("look:legacy", "open with initialize, as its client then does", fixes.Variation{SkipProbe: true}, func(evidence.Trace) bool { return true })
+		in.try(secondLook("look:legacy", "open with initialize, as its client then does", fixes.Variation{SkipProbe: true}, func(evidence.Trace) bool { return true }))
 	}
 	return nil
 }
@@ -109,8 +98,8 @@ func tryModern(in *inquiry) *Finding {
 	trace := in.Trace
 	refused := trace.Stage == evidence.StageInitialize && (trace.Error != nil || trace.HTTP != nil && trace.HTTP.Status == 400)
 	if refused && in.rules.Modern && !trace.Probed && trace.Offered == in.rules.Offers {
-		in.look("look:modern", "speak "+transcript.ModernVersion, fixes.Variation{Protocol: transcript.ModernVersion, Stall: Never},
-			func(modern evidence.Trace) bool { return modern.Hello != nil })
+		in.try(secondLook("look:modern", "speak "+transcript.ModernVersion, fixes.Variation{Protocol: transcript.ModernVersion, Stall: Never},
+			func(modern evidence.Trace) bool { return modern.Hello != nil }))
 	}
 	return nil
 }
@@ -120,8 +109,8 @@ func tryModern(in *inquiry) *Finding {
 func dropRecording(in *inquiry) *Finding {
 	client := clients.Named(in.rules.Client)
 	if in.Launch.Source == evidence.Recorded && in.Trace.Call == nil && (len(in.Launch.Unknown) > 0 || client != nil && client.InTerminal) {
-		in.look("look:modelled", "start it as its client would now, not as recorded", fixes.Variation{AsModelled: true},
-			func(now evidence.Trace) bool { return now.End == evidence.EndReady })
+		in.try(secondLook("look:modelled", "start it as its client would now, not as recorded", fixes.Variation{AsModelled: true},
+			func(now evidence.Trace) bool { return now.End == evidence.EndReady }))
 	}
 	return nil
 }

@@ -10,37 +10,26 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var (
-	httpSingleSession = Cause{"http-single-session",
-		"The server keeps one connection for all clients. It serves one request, one session or one client at a time, so it works once after each start and then fails.",
-		"After its own session the doctor opens two more, side by side. A server that is used up already says so in its refusal.",
-		"Restart the server and connect only one client. Its author has to make a new transport for each session, or for each request if it keeps no sessions.", author, remoteArea}
-	httpNonconforming = Cause{"http-nonconforming",
-		"The server breaks a rule of the HTTP transport. Some clients overlook that, and others lose the server.",
-		"The answers to a notification and to the GET for a stream are held to the transport's rules, and judged by what this client is known to refuse.",
-		"Tell the server's author. Until it is mended, another client may work.", author, remoteArea}
-)
-
 // takenSession is what the official SDKs, and servers that copy their examples, say when their one transport is in use or closed.
 const takenSession pattern = `(?i)already (?:been )?(?:initiali[sz]ed|connected|started)|transport cannot be reused|only one (?:client|session|connection)|session (?:not found|has been terminated)`
 
 const restartHelp = "restart the server, then connect only your client; tell its author to make a new transport for each "
 
 // usedUp is a server that refuses what it took, or would have taken, right after its start.
-func (c call) usedUp() *Finding {
+func (c conversation) usedUp() *Finding {
 	switch {
 	case c.Sharing != nil && c.Sharing.Limit == evidence.OneEver:
 		return c.withAnswer(httpSingleSession.finding(observed, "the server answers only the first request after its start, and this check has used that up")).
 			with("again", "the request that worked now gets "+c.refusalOf(c.Sharing.Refusal)).help("%s", restartHelp+"request")
-	case c.trace.Hello == nil && c.Status >= 400 && takenSession.Matches(c.bodyText()) && !c.Endpoint,
-		c.trace.Hello == nil && c.trace.Error != nil && takenSession.Matches(c.trace.Error.Message):
+	case c.heard.Hello == nil && c.Status >= 400 && takenSession.Matches(c.bodyText()) && !c.Endpoint,
+		c.heard.Hello == nil && c.heard.Error != nil && takenSession.Matches(c.heard.Error.Message):
 		return c.withAnswer(httpSingleSession.finding(observed, "the server has only one session, which an earlier connection has taken")).help("%s", restartHelp+"session")
 	}
 	return nil
 }
 
 // refusalOf sums up another failure than the first.
-func (c call) refusalOf(failure evidence.Failure) string {
+func (c conversation) refusalOf(failure evidence.Failure) string {
 	c.Failure = failure
 	if c.Status == 0 {
 		return cmp.Or(c.Error, "no answer")
@@ -50,7 +39,7 @@ func (c call) refusalOf(failure evidence.Failure) string {
 
 // oneSession is for a server that served the doctor, and may not serve the client.
 func oneSession(in *inquiry) *Finding {
-	c := in.call(in.Launch, in.Trace)
+	c := in.conversation()
 	if c.Sharing == nil {
 		return nil
 	}
@@ -69,7 +58,7 @@ func oneSession(in *inquiry) *Finding {
 
 // transportLapse judges an answer that the doctor put up with.
 func transportLapse(in *inquiry) *Finding {
-	c := in.call(in.Launch, in.Trace)
+	c := in.conversation()
 	var worst *Finding
 	for _, lapse := range c.Lapses {
 		c.Failure = lapse
@@ -94,7 +83,7 @@ func transportLapse(in *inquiry) *Finding {
 }
 
 // misframed is a reply that is there, but not in the form that its headers promise.
-func (c call) misframed() *Finding {
+func (c conversation) misframed() *Finding {
 	hasReply := strings.Contains(c.Body, `"jsonrpc"`) && (strings.Contains(c.Body, `"result"`) || strings.Contains(c.Body, `"error"`))
 	isJSON := strings.HasPrefix(c.Body, "{")
 	_, event := namedEvent.Find([]string{c.Body})

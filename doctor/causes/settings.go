@@ -12,52 +12,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	settingInvalid = Cause{"setting-invalid",
-		"The server rejects the value of one of its settings.",
-		"From the server's error. The value is looked for among the entry's variables and arguments.",
-		"Correct the setting that the finding names.", user, needsArea}
-	argumentMissing = Cause{"argument-missing",
-		"The server needs an argument that the entry does not give it, or an option lacks its value.",
-		"From the server's error, or from the usage text that it prints before it ends.",
-		"Add it to the entry's args, each word as an item of its own.", user, needsArea}
-	argumentInvalid = Cause{"argument-invalid",
-		"The server does not know one of the entry's arguments, or rejects its value. Instructions are often for another version.",
-		"From the server's error. If you agree, it is confirmed by a launch without that option.",
-		"Correct or remove the argument. --fix does not remove one, since it may be what limits the server.", user, needsArea}
-	setupNeeded = Cause{"setup-needed",
-		"The server says that something has to be done before it can run, such as signing in or building an index.",
-		"From the server's own words, when no more exact cause fits them.",
-		"Do what the finding quotes. The doctor never runs a command that a server suggests.", user, needsArea}
-	terminalNeeded = Cause{"terminal-needed",
-		"The server wants a terminal to ask questions in, or a display to open windows on. A client gives it neither.",
-		"From the server's error.",
-		"Run it once in a terminal and answer it, or use its option for running unattended.", user, needsArea}
-)
-
-func settingsDetectors() []detector {
-	return []detector{
-		{detect: namedVariable, step: readWording, causes: []Cause{envMissing},
-			follows: []precedence{{leftPlaceholder, "a server may call an example value missing"}}},
-		{detect: readVariable, step: readWording, causes: []Cause{envMissing},
-			follows: []precedence{{namedVariable, "a name in the error needs no search"}, {missingArgument, "likewise"}, {oldRuntime, "it costs no launch"}}},
-		{detect: invalidSetting, step: readWording, causes: []Cause{settingInvalid},
-			follows: []precedence{{readVariable, "the value that it rejects may be an empty default"}, {missingPath, "the value may be a path that is not there"},
-				{awaitsAnswer, "the value may be the client's first message"}}},
-		{detect: missingArgument, step: readWording, causes: []Cause{argumentMissing},
-			follows: []precedence{{namedVariable, "a usage text may name a variable that does as well"}}},
-		{detect: invalidArgument, step: readWording, causes: []Cause{argumentInvalid},
-			follows: []precedence{{missingPath, "the value may be a path that is not there"}}},
-		{detect: needsTerminal, step: readWording, causes: []Cause{terminalNeeded}},
-		{detect: neededByReply, step: readWording, causes: []Cause{setupNeeded},
-			follows: []precedence{{namedVariable, "a variable may do as well"}, {provenDrift, "the command may be meant for the server's author"}}},
-		{detect: quotedSetting, step: admit, causes: []Cause{settingInvalid}},
-		{detect: statedNeed, step: admit, causes: []Cause{setupNeeded},
-			follows: []precedence{{quotedSetting, "a setting of the entry is the more exact subject"}}},
-		{detect: cannotWork, step: remark, causes: []Cause{envMissing, backendUnreachable, credentialsRejected, fileMissing, settingInvalid, setupNeeded}},
-	}
-}
-
 // passedToDocker reports whether a variable goes into the container.
 func (in *inquiry) passedToDocker(name string) bool {
 	return in.run.Has("--env-file") || slices.ContainsFunc(in.run.Values(in.run.EnvOptions...), func(pair string) bool {
@@ -91,12 +45,11 @@ func (in *inquiry) lacksVariables(c complaint.Complaint, names []string) *Findin
 	if in.run.Role == launchers.RunsContainer {
 		f.Help += ", and -e " + names[0] + " to docker's options"
 	}
-	if c.Command != "" {
-		f.Help += ", or run the command that the server suggests: " + c.Command
-	} else if len(c.Options) > 0 {
+	if c.Command == "" && len(c.Options) > 0 {
 		f.Help += ", or " + some(c.Options, 3) + " to its arguments"
 	}
-	return f
+	f.Rule = c.Rule
+	return in.orAsSuggested(f.about(names...), c.Command)
 }
 
 const locating pattern = `(?:DIR|HOME|PATH|FILE|FOLDER|DB|DATABASE|STORE|ROOT)$`
@@ -105,6 +58,10 @@ const locating pattern = `(?:DIR|HOME|PATH|FILE|FOLDER|DB|DATABASE|STORE|ROOT)$`
 // the server itself calls it a variable: it may then reject the stand-in in the same words.
 func namedVariable(in *inquiry) *Finding {
 	c := in.said.Complaint
+	// A program may name the variable that lies behind a runtime's error about a missing file or key.
+	if at := slices.IndexFunc(in.said.Candidates, func(c complaint.Complaint) bool { return c.Is(complaint.NoVariable) }); at >= 0 {
+		c = in.said.Candidates[at]
+	}
 	names := in.unset(c.Variables)
 	if len(names) == 0 || !in.mayDependOnSurroundings() || c.Either && c.Is(complaint.NoVariable) && len(names) < len(c.Variables) ||
 		!c.Is(complaint.NoVariable, complaint.NoSetting, complaint.BadSetting, complaint.Defect, complaint.Demand, complaint.Usage, complaint.Unknown) {
@@ -155,10 +112,11 @@ func readVariable(in *inquiry) *Finding {
 		return nil
 	}
 	list := strings.Join(pick(names, indexes), " and ")
-	f := in.withStderr(envMissing.finding(suspected, "the server needs %s, which is not set", list)).help("add %s to the entry's env", list)
+	f := in.withStderr(envMissing.finding(suspected, "the server needs %s, which is not set", list)).help("add %s to the entry's env", list).
+		about(pick(names, indexes)...)
 	fix := standIn(indexes)
 	fix.ID = "read-variables"
-	if !in.proven(f, fix) {
+	if !in.prove(f, fix).Helped() {
 		return nil
 	}
 	return f
@@ -249,17 +207,6 @@ func invalidArgument(in *inquiry) *Finding {
 	return f
 }
 
-func needsTerminal(in *inquiry) *Finding {
-	switch {
-	case in.failedOn(complaint.NoDisplay):
-		return in.fromComplaint(terminalNeeded, "the server opens a window, but gets no display").help("use its headless option, or set DISPLAY in the entry's env")
-	case in.failedOn(complaint.NoTerminal):
-		return in.fromComplaint(terminalNeeded, "the server asks for input in an interactive terminal, which a client does not give it").
-			help("run it once in a terminal and answer its questions, or give it the answers as settings: %s", in.quote(in.Server.Argv...))
-	}
-	return nil
-}
-
 // neededByReply is a reply that says what to do. It comes before the causes that would only quote the reply.
 func neededByReply(in *inquiry) *Finding {
 	if in.Trace.Error == nil || !in.failedOn(complaint.Demand, complaint.NoSignIn, complaint.NoSetting) {
@@ -286,7 +233,7 @@ func statedNeed(in *inquiry) *Finding {
 	case in.failedOn(complaint.NoSetting):
 		return in.advise(f.reworded(in.saying("the server lacks a setting")), "supply that as its instructions say")
 	case in.failedOn(complaint.Demand) && !in.Trace.Silent(), in.said.Command != "" && in.failedOn(in.said.Kind):
-		return in.advise(f, "see to that, with the server's instructions at hand")
+		return in.advise(f, "do what it says; the server's instructions may explain how")
 	}
 	return nil
 }

@@ -28,13 +28,13 @@ func cannotWork(in *inquiry) *Finding {
 			name := c.Variables[slices.IndexFunc(c.Variables, in.isInEntry)]
 			f = settingInvalid.finding(observed, "the server rejects the value of %s: %s", name, clipped(c.Message)).help("correct %s in the entry", name)
 		case c.Disabling && (!c.Is(complaint.NoVariable) || len(names) > 0):
-			f = setupNeeded.finding(observed, "the server says what it needs: %s", clipped(c.Message)).help("see to that, with the server's instructions at hand")
+			f = setupNeeded.finding(observed, "the server says what it needs: %s", clipped(c.Message)).help("do what it says; the server's instructions may explain how")
 		case c.Line != in.said.Line:
 		case c.OfNetwork() && in.heldIn() != "" && in.checked().Holder == nil:
 			f = in.withoutTrials().backendFinding()
 		case c.Is(complaint.Rejected) && in.credentials() != nil:
 			f = in.credentialsFinding()
-		case c.Is(complaint.NoFile) && in.heldIn() != "" && in.checked().File != nil && !in.checked().File.Exists && !mayCreate.Matches(c.Message):
+		case c.Is(complaint.NoFile) && in.heldIn() != "" && in.checked().File != nil && !in.checked().File.Exists && !c.Says(complaint.WillCreate):
 			f = in.fromComplaint(fileMissing, "the server needs %s%s, which does not exist", in.checked().Subject, in.setIn()).help("create it, or correct %s", in.heldIn())
 		}
 		if f != nil {
@@ -47,8 +47,6 @@ func cannotWork(in *inquiry) *Finding {
 func (in *inquiry) isInEntry(variable string) bool {
 	return environ.Env{OS: in.OS, Vars: in.Server.Env}.Has(variable)
 }
-
-const mayCreate pattern = `(?i)creat|\bnew\b|fresh|empty|\byet\b`
 
 // withoutTrials is a copy whose wishes for experiments go nowhere.
 func (in *inquiry) withoutTrials() *inquiry {

@@ -8,25 +8,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var (
-	ignoresEOF = Cause{"ignores-eof",
-		"The server keeps running after the client closes its stdin. Copies pile up under clients that do not kill it.",
-		"It is still there 2 seconds after stdin was closed, or 5 if it is busy.",
-		"The server's author has to make it end with its input.", author, shutdownArea}
-	leavesOrphans = Cause{"leaves-orphans",
-		"The server ends, but programs that it started go on running.",
-		"Its whole process tree is watched. Copies left by earlier runs are listed too, but never ended.",
-		"End the listed processes yourself if they are in the way, and tell the server's author.", author, shutdownArea}
-)
-
-func shutdownDetectors() []detector {
-	return []detector{
-		{detect: lateFailure, step: remark, causes: []Cause{crashed}},
-		{detect: lingering, step: remark, causes: []Cause{ignoresEOF}},
-		{detect: orphans, step: remark, causes: []Cause{leavesOrphans}},
-	}
-}
-
 func lingering(in *inquiry) *Finding {
 	shutdown := in.Trace.Shutdown
 	if !shutdown.IgnoredEOF {
@@ -58,8 +39,6 @@ const (
 	promptExit = 150 * time.Millisecond
 	// stayMargin is how much longer than it lived such a server is held open.
 	stayMargin = time.Second
-
-	endOfInput pattern = `(?i)EOF|end of (?:file|input)|EPIPE|broken ?pipe|ClosedResource|closed file|stdin|(?:stream|transport|connection) (?:is |was )?closed|ERR_USE_AFTER_CLOSE|cancel`
 )
 
 // lateFailure is a server that died while it was being shut down. Held open, it shows whether it would have died anyway.
@@ -71,12 +50,12 @@ func lateFailure(in *inquiry) *Finding {
 		prompt /= 3
 	}
 	isPrompt := shutdown.FailedAfter.Duration() < prompt && !said.OfNetwork()
-	if shutdown.Exit == nil || said.Line == "" || isPrompt || endOfInput.Matches(said.Line) {
+	if shutdown.Exit == nil || said.Line == "" || isPrompt || said.Says(complaint.EndOfInput) {
 		return nil
 	}
 	const id = "look:stay"
 	if len(in.Trace.Calls) == 0 {
-		in.look(id, "stay connected", fixes.Variation{Stay: shutdown.FailedAfter.Duration() + stayMargin}, func(held evidence.Trace) bool { return held.End == evidence.EndExited })
+		in.try(secondLook(id, "stay connected", fixes.Variation{Stay: shutdown.FailedAfter.Duration() + stayMargin}, func(held evidence.Trace) bool { return held.End == evidence.EndExited }))
 	}
 	f := crashed.finding(suspected, "the server started, but ended with %s %s later: %s", shutdown.Exit, shutdown.FailedAfter, clipped(said.Message)).as(Warning).
 		with("stderr", said.Line).help("its stdin had been closed by then; if it fails in your client too, this error is the likely reason")

@@ -6,14 +6,9 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var oauthInvalid = Cause{"oauth-invalid",
-	"The server asks for a sign-in, but a client cannot complete one. Its OAuth metadata is about another address or lacks a part, or it does not let clients register.",
-	"The metadata on the server's own origin is read and checked as the official TypeScript SDK does. The doctor never signs in.",
-	"Write the URL that the metadata names, or put a client ID or token in the entry. Otherwise tell whoever runs the server.", author, remoteArea}
-
 const ownClientID pattern = `(?i)client_?id`
 
-func (c call) needsSignIn() *Finding {
+func (c conversation) needsSignIn() *Finding {
 	f := httpAuth.finding(observed, "the server is reachable and needs you to sign in").as(Warning).
 		help("sign in from %s, unless you have; the doctor does not sign in, so it cannot check the tools", c.caller())
 	if broken := c.brokenSignIn(); broken != nil {
@@ -35,7 +30,7 @@ func (c call) needsSignIn() *Finding {
 	return f.with("oauth", "through "+some(c.SignIn.Issuers, 3))
 }
 
-func (c call) brokenSignIn() *Finding {
+func (c conversation) brokenSignIn() *Finding {
 	detail := c.SignIn.Detail
 	switch c.SignIn.Flaw {
 	case evidence.OtherResource:
@@ -58,5 +53,5 @@ func (c call) brokenSignIn() *Finding {
 
 // AwaitsSignIn reports a remote server whose only fault is that the doctor has not signed in.
 func AwaitsSignIn(findings []Finding) bool {
-	return len(findings) > 0 && findings[0].Severity == Warning && findings[0].Code == httpAuth.Code
+	return len(findings) > 0 && findings[0].Severity == Warning && findings[0].Code == httpAuth
 }

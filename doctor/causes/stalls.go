@@ -10,24 +10,6 @@ import (
 	"mcp-doctor/internal/evidence"
 )
 
-var requestOverlooked = Cause{"request-overlooked",
-	"When two messages arrive together, the server handles the first and leaves the second in its input buffer. Clients send tools/list right after a notification.",
-	"It is confirmed by a launch that pauses between the two.",
-	"Update the server, or tell its author.", author, streamsArea}
-
-// These are for a server that states no error.
-func stallsDetectors() []detector {
-	return []detector{
-		{detect: overlooksRequest, step: checkMachine, causes: []Cause{requestOverlooked}},
-		{detect: awaitsAnswer, step: readWording, causes: []Cause{terminalNeeded}},
-		{detect: stillWorking, step: readWording, causes: []Cause{slowStart},
-			follows: []precedence{{unreachableBackend, "it may be retrying a download that cannot succeed"}}},
-		{detect: stuckInRoot, step: checkMachine, causes: []Cause{wrongCwd},
-			follows: []precedence{{listensInstead, "any explained silence spares its trial"}, {awaitsSignIn, "likewise"}}},
-		{detect: awaitsBackend, step: admit, causes: []Cause{backendUnreachable}},
-	}
-}
-
 func (in *inquiry) pending() complaint.Pending {
 	stdout := complaint.Read(append(slices.Clone(in.Trace.Stdout.Noise), in.Trace.Stdout.Unended)...).Pending()
 	return cmp.Or(complaint.Read(in.Trace.Stderr...).Pending(), stdout)
@@ -36,14 +18,14 @@ func (in *inquiry) pending() complaint.Pending {
 // awaitsAnswer is a server that asks a question, and takes the client's first message for the answer.
 func awaitsAnswer(in *inquiry) *Finding {
 	asked := in.pending().Question
-	if strings.Contains(in.said.Message, `"method":"initialize"`) { // its error quotes what it took for the answer
+	if in.said.Says(complaint.QuotesRequest) { // its error quotes what it took for the answer
 		asked = cmp.Or(asked, strings.TrimSpace(in.Trace.Stdout.Unended))
 	}
 	if asked == "" || in.Trace.Hello != nil || !in.Trace.Silent() && !in.diedAtStart() {
 		return nil
 	}
 	return in.withOutput(terminalNeeded.finding(suspected, "the server prompts for input, as in an interactive terminal, and nobody can answer: %s", clipped(asked))).
-		help("give it the answer as a setting, or run it once in a terminal: %s", in.quote(in.Server.Argv...))
+		help("give it the answer as a setting, or run it once in a terminal: `%s`", in.quote(in.Server.Argv...))
 }
 
 // stillWorking is a server that does a long job before it answers, and was at it until the end.
@@ -76,7 +58,7 @@ func overlooksRequest(in *inquiry) *Finding {
 	}
 	f := requestOverlooked.finding(suspected, "the server overlooks tools/list when it arrives together with the notification before it, and leaves it in its input buffer").
 		help("tell the server's author: it has to handle every line that it has read before it waits for more")
-	if !in.proven(f, fixes.Vary("paced", "pause before tools/list", fixes.Variation{Paced: true})) {
+	if !in.prove(f, fixes.Vary("paced", "pause before tools/list", fixes.Variation{Paced: true})).Helped() {
 		return nil
 	}
 	return f
@@ -89,7 +71,7 @@ func stuckInRoot(in *inquiry) *Finding {
 	}
 	f := in.withOutput(wrongCwd.finding(suspected, "%s starts the server in %s, and it gets stuck on that working directory, probably taking it for a project", in.caller(), in.Launch.Dir)).
 		help("give the server your project's full path, as its instructions say, or make it start in that folder")
-	if !in.proven(f, emptyFolder()) {
+	if !in.prove(f, emptyFolder()).Helped() {
 		return nil
 	}
 	return in.restsOn(evidence.RuleFolder, f)

@@ -13,60 +13,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	stdoutBuffered = Cause{"stdout-buffered",
-		"The server writes its reply, but the reply stays in a buffer. In a terminal the same program seems to work, because output to a terminal is not held back.",
-		"The reply comes only when stdin is closed, in two launches that close it at different times. It is confirmed by an unbuffered launch.",
-		"--fix sets PYTHONUNBUFFERED=1, or does the like for Perl, Ruby and C. The lasting cure is for the server to flush after each message.", author, streamsArea}
-	stdoutNoise = Cause{"stdout-noise",
-		"The server prints text on stdout, which is for messages alone. Most clients skip a whole stray line, but text without a newline destroys the reply behind it.",
-		"Every line of stdout is checked, and judged by that client's rules.",
-		"--fix uses a known switch for npm, dotenv and .NET. Otherwise the server's author has to log to stderr.", author, streamsArea}
-	stdoutEncoding = Cause{"stdout-encoding",
-		"The server writes in another encoding than plain UTF-8, or crashes on a character that its encoding lacks.",
-		"From the bytes, or from the error. It is confirmed by a launch with UTF-8 forced.",
-		"--fix sets PYTHONIOENCODING=utf-8 for Python. Otherwise the server's author has to write UTF-8 without a byte order mark.", author, streamsArea}
-	replyWithoutNewline = Cause{"reply-without-newline",
-		"The server writes its reply but no newline after it, so the client goes on waiting for the end of the message.",
-		"A complete reply stands on stdout, and nothing follows it.",
-		"The server's author has to end each message with a newline.", author, streamsArea}
-	wrongFraming = Cause{"wrong-framing",
-		"The server frames messages with Content-Length headers, as language servers do, or spreads them over several lines. MCP has one message on each line.",
-		"From the bytes that it writes, or by a launch that sends it such frames.",
-		"The server's author has to use one line for each message.", author, streamsArea}
-	stdioReopened = Cause{"stdio-reopened",
-		"The server opens /dev/stdin, /dev/stdout or /dev/stderr by name. That works in a terminal, but clients built on Node give it sockets, which Linux cannot open.",
-		"From the system's error. It is confirmed by a launch with pipes.",
-		"The server's author has to use the streams that the process already has, as with >&2 in a script.", author, streamsArea}
-	stderrFlood = Cause{"stderr-flood",
-		"The server writes more to stderr than a pipe holds. Under a client that does not read stderr, it then blocks.",
-		"The doctor always reads stderr, so it counts the bytes and judges them by that client's rules.",
-		"Lower the server's log level, or make it log to a file.", author, streamsArea}
-)
-
-func streamsDetectors() []detector {
-	return []detector{
-		{detect: framesWritten, step: readBytes, causes: []Cause{wrongFraming}},
-		{detect: unreadableEncoding, step: readBytes, causes: []Cause{stdoutEncoding},
-			follows: []precedence{{framesWritten, "a frame can hold any bytes"}}},
-		{detect: reopenedStream, step: checkMachine, causes: []Cause{stdioReopened}},
-		{detect: fusedNoise, step: readBytes, causes: []Cause{stdoutNoise}},
-		{detect: missingNewline, step: readBytes, causes: []Cause{replyWithoutNewline},
-			follows: []precedence{{fusedNoise, "the other text is what has to go"}}},
-		{detect: heldReply, step: readBytes, causes: []Cause{stdoutBuffered},
-			follows: []precedence{{missingNewline, "a reply without its newline also comes out at the end"}}},
-		{detect: framesExpected, step: checkMachine, causes: []Cause{wrongFraming},
-			follows: []precedence{{listensInstead, "any explained silence spares its trial"}, {awaitsSignIn, "likewise"}, {nothingToRun, "likewise"}}},
-		{detect: encodingCrash, step: checkMachine, causes: []Cause{stdoutEncoding},
-			follows: []precedence{{unsuitableRuntime, "an old Python has other default encodings"}}},
-		{detect: strayLines, step: remark, causes: []Cause{stdoutNoise},
-			follows: []precedence{{tooSlow, "only the first fix is applied, and time matters more"}}},
-		{detect: undrainedStderr, step: remark, causes: []Cause{stderrFlood}},
-		{detect: mangledText, step: remark, causes: []Cause{stdoutEncoding},
-			follows: []precedence{{strayLines, "only the first fix is applied, and noise matters more"}}},
-	}
-}
-
 func heldReply(in *inquiry) *Finding {
 	if !in.held() {
 		return nil
@@ -90,22 +36,20 @@ func heldReply(in *inquiry) *Finding {
 	if runtime := in.runtime().Name; in.OS == "linux" && (runtime == "" || in.run.Wrapped()) && in.run.Role != launchers.RunsContainer {
 		candidates = append(candidates, guess(fixes.SetCommand(in.Case, "stdbuf", "start it through stdbuf -oL", "stdbuf", "-oL", in.Server.Argv[0])))
 	}
-	if in.provenByAny(f, candidates...) {
+	if in.prove(f, candidates...).Helped() {
 		f.Message = "the server's reply is held in a buffer, because it does not flush stdout"
 	}
 	return f
 }
 
-const unopenable pattern = `(?i)no such device or address|\bENXIO\b`
-
 func reopenedStream(in *inquiry) *Finding {
-	line, _ := unopenable.Find(in.stderr)
+	line, _ := in.said.Find(complaint.Unopenable)
 	if line == "" || !in.Launch.Sockets {
 		return nil
 	}
 	f := stdioReopened.finding(suspected, "the server opens one of its standard streams by name, which fails on the sockets that %s gives it", in.caller()).
 		with("stderr", line).help("if a setting names /dev/stdout or /dev/stderr, give it a file; otherwise tell the server's author, and meanwhile use mcp-doctor wrap, whose proxy gives it pipes")
-	if in.proven(f, fixes.Vary("pipes", "give it pipes", fixes.Variation{Pipes: true})) {
+	if in.prove(f, fixes.Vary("pipes", "give it pipes", fixes.Variation{Pipes: true})).Helped() {
 		return f
 	}
 	return nil
@@ -131,17 +75,15 @@ func framesWritten(in *inquiry) *Finding {
 	return nil
 }
 
-const mentionsFrames pattern = `(?i)content-length`
-
 func framesExpected(in *inquiry) *Finding {
-	line, _ := mentionsFrames.Find(strings.Split(in.said.LastWords(), "\n"))
 	unread := in.Trace.Activity != nil && in.Trace.Activity.Input == evidence.InputUnread
-	if in.Launch.Transport != evidence.Stdio || in.Trace.Stage != evidence.StageInitialize || line == "" && (!in.Trace.Silent() || unread || in.explainsSilence()) {
+	waits := in.Trace.Silent() && !unread && !in.explainsSilence()
+	if in.Launch.Transport != evidence.Stdio || in.Trace.Stage != evidence.StageInitialize || !waits && !in.said.EndsWith(complaint.ContentLength) {
 		return nil
 	}
 	f := wrongFraming.finding(suspected, "the server waits for Content-Length headers, which MCP does not use").
 		help("tell the server's author: each message has to be one line of JSON")
-	if in.proven(f, fixes.Vary("content-length", "send Content-Length frames", fixes.Variation{ContentLength: true})) {
+	if in.prove(f, fixes.Vary("content-length", "send Content-Length frames", fixes.Variation{ContentLength: true})).Helped() {
 		return f
 	}
 	return nil
@@ -207,7 +149,7 @@ func (in *inquiry) quieten(f *Finding) *Finding {
 	if strings.Contains(said, "info: Microsoft.") {
 		candidates = append(candidates, fixes.SetVariable("Logging__LogLevel__Default", "None"))
 	}
-	if in.provenByAny(f, candidates...) {
+	if in.prove(f, candidates...).Helped() {
 		return f.by(user)
 	}
 	return f.help("tell the server's author: anything but messages has to go to stderr")

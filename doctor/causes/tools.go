@@ -4,59 +4,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"mcp-doctor/fixes"
 	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
 )
-
-var (
-	toolsListFailed = Cause{"tools-list-failed",
-		"The server starts, but cannot list its tools.",
-		"Its answer to tools/list is an error, has no list, or has a member that this client refuses.",
-		"Do what the server's message says, or show it to the server's author.", author, protocolArea}
-	cursorLoop = Cause{"cursor-loop",
-		"The server's list of tools never ends, so a client that reads every page waits for ever.",
-		"A cursor repeats, or there are more than 1,000 pages.",
-		"The server's author has to leave nextCursor out of the last page.", author, protocolArea}
-	toolSchemaInvalid = Cause{"tool-schema-invalid",
-		"A tool's description breaks a rule that this client enforces, so the client drops that tool or loses the whole server.",
-		"Every member of each tool, and its schemas, are checked. The client's own rules say what a fault costs.",
-		"Update the server, or tell its author. An old release with a new zod is a common reason.", author, protocolArea}
-	toolNameInvalid = Cause{"tool-name-invalid",
-		"A tool's name has characters or a length that the protocol or this client does not allow, or is used twice.",
-		"Each name is checked against the protocol's rules and the client's.",
-		"The server's author has to rename it. Where the length counts the server's name too, a shorter one in your config helps.", author, protocolArea}
-	noTools = Cause{"no-tools",
-		"The server works but offers no tools. That is normal for one that has only resources or prompts.",
-		"The list is empty, also after a pause for tools that arrive late.",
-		"Check the server's settings and sign-in: some hide their tools until they are set up.", user, protocolArea}
-	toolsHidden = Cause{"tools-hidden",
-		"The server has tools that this client does not show: they are on a later page, or beyond the client's limit.",
-		"The pages and the count are compared with that client's rules.",
-		"Turn off tools that you do not need, in the server or the client.", client, protocolArea}
-	toolsFiltered = Cause{"tools-filtered",
-		"A setting of the client names tools that the server does not have, or withholds all that it has.",
-		"The lists of allowed and denied tools are compared with the server's own.",
-		"Correct the names in the setting, or remove it.", user, configArea}
-)
-
-func toolsDetectors() []detector {
-	return []detector{
-		{detect: endlessPages, step: readReply, causes: []Cause{cursorLoop}},
-		{detect: failedList, step: admit, causes: []Cause{toolsListFailed}},
-		{detect: loopingPages, step: remark, causes: []Cause{cursorLoop}},
-		{detect: defectiveHello, step: remark, causes: []Cause{initializeInvalid}},
-		{detect: defectiveList, step: remark, causes: []Cause{toolsListFailed}},
-		{detect: filteredTools, step: remark, causes: []Cause{toolsFiltered}},
-		{detect: badSchema, step: remark, causes: []Cause{toolSchemaInvalid}},
-		{detect: badToolName, step: remark, causes: []Cause{toolNameInvalid}},
-		{detect: withoutTools, step: remark, causes: []Cause{noTools}},
-		{detect: hiddenTools, step: remark, causes: []Cause{toolsHidden}},
-	}
-}
 
 func failedList(in *inquiry) *Finding {
 	if in.Trace.Stage != evidence.StageToolsList || in.Trace.End != evidence.EndRefused {
@@ -69,7 +23,7 @@ func failedList(in *inquiry) *Finding {
 		if in.said.OfNetwork() {
 			f.by(user).help("it fetches the list from somewhere, so check the network and any VPN, proxy or firewall")
 		}
-		if strings.Contains(failure.Message, "_zod") || strings.Contains(failure.Message, "_def") {
+		if in.said.Says(complaint.MixedZod) {
 			f.help("it probably mixes two major versions of zod; try another release, and tell the server's author")
 		}
 	}
@@ -82,9 +36,6 @@ func (in *inquiry) racing(f *Finding) {
 		in.prove(f, fixes.Vary("paced", "pause before tools/list", fixes.Variation{Paced: true}))
 	}
 }
-
-// endlessPages is for a saved trace that such a list ended as a failure.
-func endlessPages(in *inquiry) *Finding { return loopingPages(in) }
 
 func loopingPages(in *inquiry) *Finding {
 	if in.Trace.Tools.Loop == "" {

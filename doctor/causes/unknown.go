@@ -13,51 +13,25 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	exitedSilently = Cause{"exited-silently",
-		"The program ends with success and without a word, before it answers. It may think that it was imported rather than run, put itself in the background, or lack a subcommand.",
-		"Exit status 0 at initialize, with no error.",
-		"Compare the arguments with the server's instructions, and tell its author if they match.", author, startArea}
-	crashed = Cause{"crashed",
-		"The server ended before it was ready, and no known cause fits.",
-		"The process is watched, not only its pipes. The finding gives the stage, the exit status and the line that states the error.",
-		"See whether the error points to one of your settings. If not, send the server's author the file from --report.", unknown, unknownArea}
-	serverBug = Cause{"server-bug",
-		"The server's own code is at fault in a way that no setting explains: it has a syntax error, uses a name that it never defines, or panics.",
-		"From the runtime's error, once the runtime's version, the launcher's cache and every other cause are ruled out.",
-		"Build or update the server, or send its author the file from --report.", author, startArea}
-	noReply = Cause{"no-reply",
-		"The server keeps running but does not answer, and no known cause fits.",
-		"The whole wait passed. The finding gives the stage, what the process was doing and the last lines of stderr.",
-		"Try a longer --timeout. If that does not help, send the server's author the file from --report.", author, unknownArea}
-	clientGaveUp = Cause{"client-gave-up",
-		"In a recording, the server answered correctly but the client did not go on.",
-		"The client closed the connection after a good reply.",
-		"Read the client's own log, and send its makers the file from mcp-doctor analyze --report.", client, unknownArea}
-)
-
-func unknownDetectors() []detector {
-	return []detector{
-		{detect: gaveUp, step: admit, causes: []Cause{clientGaveUp, stdoutNoise}},
-		{detect: silentExit, step: admit, causes: []Cause{exitedSilently}},
-		{detect: crash, step: admit, causes: []Cause{crashed, serverBug},
-			follows: []precedence{{silentExit, "status 0 is no crash"}, {statedNeed, "it is the last resort"}, {wordlessBackend, "likewise"}}},
-		{detect: silence, step: admit, causes: []Cause{noReply},
-			follows: []precedence{{refusedHello, "it fits any case"}, {failedList, "likewise"}, {gaveUp, "likewise"}, {stillInstalling, "likewise"}, {awaitsBackend, "likewise"}, {crash, "likewise"}}},
-	}
-}
-
 // ending says how the launch ended.
 func (in *inquiry) ending() string {
 	switch trace := in.Trace; {
 	case trace.Exit != nil:
-		return fmt.Sprintf("ended with %s after %s", trace.Exit, trace.Took)
+		return "ended" + withStatus(trace.Exit) + after(trace.Took)
 	case trace.HTTP != nil:
-		return in.call(in.Launch, trace).ending()
+		return in.conversation().ending()
 	case trace.Error != nil:
 		return "answered with an error: " + trace.Error.Message
 	}
 	return cmp.Or(in.Trace.StartError, in.Trace.Invalid, "no answer in "+in.Trace.Took.String())
+}
+
+// withStatus is empty for a status that a log does not give.
+func withStatus(exit *evidence.Exit) string {
+	if exit == nil || exit.Unknown {
+		return ""
+	}
+	return " with " + exit.String()
 }
 
 func (in *inquiry) withOutput(f *Finding) *Finding {
@@ -75,9 +49,8 @@ func silentExit(in *inquiry) *Finding {
 	}
 	f := in.withOutput(exitedSilently.finding(observed, "the program ended with status 0 before it answered, so it never started a server")).
 		help("compare the arguments with the server's instructions, and see that it is not switched off in its own settings; otherwise tell its author, since its entry point may be a library")
-	if tool := launchers.Program(in.run.Words[0]); slices.Contains([]string{"gradle", "gradlew"}, tool) {
-		return f.reworded(tool + " does not pass stdin on to the server, which ends at once, and it prints its own messages on stdout").by(user).
-			help("build the server once, with the task installDist or shadowJar, and make the script or java -jar the command")
+	if in.run.Bypass != "" {
+		return f.reworded(launchers.Program(in.run.Words[0])+" does not pass stdin on to the server, which ends at once").by(user).help("%s", in.run.Bypass)
 	}
 	if left := in.Trace.Shutdown.Orphans; len(left) > 0 {
 		return f.with("background", processNames(left)...).help("it put itself in the background; a stdio server has to stay in the foreground")
@@ -85,7 +58,7 @@ func silentExit(in *inquiry) *Finding {
 	if cache := in.Facts.Cache; cache != nil && cache.Entry != "" && in.run.Store == launchers.NpxStore {
 		direct := fixes.ReplaceWords(in.Case, fixes.Respelling, "run-entry", "run its file directly", 0, in.run.Target+1, "node", cache.Entry)
 		direct.Guess, direct.Advice = true, true // a config must not point into npx's cache
-		if in.proven(f, direct) {
+		if in.prove(f, direct).Helped() {
 			f.reworded(takenForImport + "npx starts it through a symbolic link").help(mendMainCheck)
 		}
 	}
@@ -108,15 +81,12 @@ func (in *inquiry) explainMainCheck(f *Finding) {
 		direct = fixes.ReplaceWords(in.Case, fixes.Respelling, "real-path", "write its real path, "+script, in.run.Target, 1, script)
 	}
 	switch {
-	case in.run.Script() != script && in.proven(f, guess(direct)):
+	case in.run.Script() != script && in.prove(f, guess(direct)).Helped():
 		f.reworded(takenForImport + "it is started through a symbolic link")
 	case in.OS == "windows" || (&url.URL{Path: script}).EscapedPath() != script:
 		f.reworded(takenForImport + "its path is spelt otherwise in a URL, as spaces, accents and Windows paths are").help(mendMainCheck).Certainty = suspected
 	}
 }
-
-// undefinedName is an error that no setting can set off.
-const undefinedName pattern = `^(?:NameError|ReferenceError: \S+ is not defined|UnboundLocalError)`
 
 // ownBug words an error that can only lie in the server's code, or is empty.
 func (in *inquiry) ownBug() string {
@@ -126,7 +96,7 @@ func (in *inquiry) ownBug() string {
 	case said.Panic:
 		return fmt.Sprintf("the server panics at %s, which is a bug in it", in.Trace.Stage)
 	case len(said.Frames) == 0 || in.failedInUsersFile():
-	case said.Is(complaint.BadSyntax), said.Is(complaint.NewFeature) && strings.HasPrefix(said.Message, "SyntaxError"), said.Is(complaint.Defect) && undefinedName.Matches(said.Message):
+	case said.Is(complaint.BadSyntax), said.Is(complaint.NewFeature) && said.Says(complaint.SyntaxError), said.Is(complaint.Defect) && said.Says(complaint.UndefinedName):
 		return "the server has a bug in " + said.Frames[0]
 	}
 	return ""
@@ -162,7 +132,7 @@ func crash(in *inquiry) *Finding {
 		f.with("in", in.said.Frames[0]).help("this is an error in the server's code, which a missing setting can set off; compare the entry with its instructions, then send its author a report")
 	}
 	if call := in.Trace.Call; call != nil && len(in.said.Frames) > 0 && !in.said.Survived {
-		f.reworded(in.saying(fmt.Sprintf("an uncaught error in %s ends the whole server with %s", call.Name(), in.Trace.Exit))).
+		f.reworded(in.saying(fmt.Sprintf("an uncaught error in %s ends the whole server%s", call.Name(), withStatus(in.Trace.Exit)))).
 			help("see whether the error points to the call or to one of your settings, and tell the server's author: a tool's error should become its result")
 	}
 	if e, _ := in.tried(emptyFolder().ID); e.Verdict == evidence.Cured {
@@ -206,7 +176,7 @@ func silence(in *inquiry) *Finding {
 		f.Message = fmt.Sprintf("the server is idle, and after %s has still not read the request from stdin", trace.Took)
 		f.by(unknown).help("it is stuck or has no stdio transport, so waiting will not help; compare the entry with its instructions")
 	case trace.End == evidence.EndGaveUp:
-		f.Message = fmt.Sprintf("the server had not answered %s when the client gave up, after %s", trace.Stage, trace.Took)
+		f.Message = fmt.Sprintf("the server had not answered %s when the client gave up%s", trace.Stage, after(trace.Took))
 		f.help("run mcp-doctor on the config, which waits longer and looks for the reason")
 	}
 	if activity := trace.Activity; activity != nil {

@@ -14,8 +14,8 @@ import (
 )
 
 // captured is a request for this machine that went to a proxy, which may be on another.
-func (c call) captured() *Finding {
-	if c.Proxy == "" || !c.Loopback || c.trace.Hello != nil || c.Fault == "" && !c.trace.Silent() {
+func (c conversation) captured() *Finding {
+	if c.Proxy == "" || !c.Loopback || c.heard.Hello != nil || c.Fault == "" && !c.heard.Silent() {
 		return nil
 	}
 	f := c.withAnswer(httpUnreachable.finding(suspected, "%s is on this machine, but %s sends the request to a proxy", c.url.Host, c.ProxyVariable)).
@@ -26,11 +26,11 @@ func (c call) captured() *Finding {
 		f.with("note", "this holds if "+c.caller()+" is started with this terminal's variables, and obeys them")
 	}
 	direct := fixes.AvoidProxy()
-	if c.proven(f, direct) {
+	if c.prove(f, direct).Helped() {
 		return f
 	}
 	// If the server itself answers no better, the proxy only passed that on.
-	switch e := c.experiment(Trial{Fix: direct}); {
+	switch e := c.try(Trial{Fix: direct}); {
 	case c.Certificate != nil:
 	case e.Verdict == evidence.Untried && (c.Status == 0 || c.Status >= http.StatusBadGateway):
 		return f
@@ -40,8 +40,8 @@ func (c call) captured() *Finding {
 	return nil
 }
 
-func (c call) unreachable() *Finding {
-	if c.Proxy != "" && c.trace.Stage == evidence.StageConnect && c.Fault != evidence.NotTLS && c.Fault != evidence.TLSFailed {
+func (c conversation) unreachable() *Finding {
+	if c.Proxy != "" && c.heard.Stage == evidence.StageConnect && c.Fault != evidence.NotTLS && c.Fault != evidence.TLSFailed {
 		return c.badProxy()
 	}
 	host := c.url.Host
@@ -61,7 +61,7 @@ func (c call) unreachable() *Finding {
 			f.reworded(host + " refuses the connection").help("check the port, and ask whoever runs the server whether it is up")
 		}
 	case evidence.ConnectTimeout:
-		f.reworded(fmt.Sprintf("no connection to %s was made within %s", host, c.trace.Took))
+		f.reworded(fmt.Sprintf("no connection to %s was made within %s", host, c.heard.Took))
 	case evidence.NotTLS:
 		f.reworded(host + " does not speak TLS, but the URL begins with https://").
 			help("check the port; if the server's instructions say http://, write that, but then the headers travel unencrypted")
@@ -71,8 +71,8 @@ func (c call) unreachable() *Finding {
 	case evidence.TLSFailed:
 		f.reworded("the TLS handshake with " + host + " failed").help("check the port, and ask whoever runs the server whether it needs a client certificate or a VPN")
 	case evidence.Dropped:
-		if c.trace.Hello != nil {
-			return f.reworded(fmt.Sprintf("the server dropped the connection at %s", c.trace.Stage)).by(author).help("read the server's own log, or tell whoever runs it")
+		if c.heard.Hello != nil {
+			return f.reworded(fmt.Sprintf("the server dropped the connection at %s", c.heard.Stage)).by(author).help("read the server's own log, or tell whoever runs it")
 		} else if wrong := c.wrongTransport(); wrong != nil {
 			return wrong
 		}
@@ -84,7 +84,7 @@ func (c call) unreachable() *Finding {
 	return f
 }
 
-func (c call) badProxy() *Finding {
+func (c conversation) badProxy() *Finding {
 	f := c.withAnswer(httpUnreachable.finding(observed, "the proxy %s cannot be reached", c.Proxy)).
 		help("correct or unset %s in the environment that %s starts from, or add %s to NO_PROXY", c.ProxyVariable, c.caller(), c.url.Hostname())
 	switch {
@@ -94,12 +94,12 @@ func (c call) badProxy() *Finding {
 		f.reworded(fmt.Sprintf("the proxy %s does not connect to %s: it answers %s", c.Proxy, c.url.Host, c.answer())).
 			help("check the URL, and ask whoever runs the proxy to allow it")
 	case c.Fault == evidence.ConnectTimeout:
-		f.reworded(fmt.Sprintf("no connection to %s was made through the proxy %s within %s", c.url.Host, c.Proxy, c.trace.Took))
+		f.reworded(fmt.Sprintf("no connection to %s was made through the proxy %s within %s", c.url.Host, c.Proxy, c.heard.Took))
 	}
 	return f
 }
 
-func (c call) otherFamily(f *Finding) *Finding {
+func (c conversation) otherFamily(f *Finding) *Finding {
 	listener := net.JoinHostPort(c.OtherFamily, cmp.Or(c.url.Port(), map[string]string{"https": "443"}[c.url.Scheme], "80"))
 	f.reworded(fmt.Sprintf("nothing listens on %s, but something does on %s", c.url.Host, listener)).
 		help("if that is the server, write %s in the URL", listener)
@@ -110,7 +110,7 @@ func (c call) otherFamily(f *Finding) *Finding {
 	return f
 }
 
-func (c call) untrusted() *Finding {
+func (c conversation) untrusted() *Finding {
 	certificate := c.Certificate
 	if certificate == nil {
 		return nil
@@ -146,11 +146,11 @@ func (c call) untrusted() *Finding {
 	return f.help("%s", c.howToTrust())
 }
 
-func (c call) skipsChecks() bool {
+func (c conversation) skipsChecks() bool {
 	return (c.bridged() || clients.RunsOnNode(c.rules)) && c.env.Get("NODE_TLS_REJECT_UNAUTHORIZED") == "0"
 }
 
-func (c call) howToTrust() string {
+func (c conversation) howToTrust() string {
 	const get = "if you know that issuer, such as your company's proxy, get its CA certificate as a PEM file and "
 	switch {
 	case c.bridged():

@@ -10,30 +10,6 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
-var (
-	slowStart = Cause{"slow-start",
-		"The server works, but takes longer to start than the client waits. A first launch that has to install it is the usual reason.",
-		"Its time to answer is compared with the client's limit, and again on a second launch with nothing else running.",
-		"--fix raises the limit where the client has a setting. After a first install, just restart the client.", user, startArea}
-	intermittent = Cause{"intermittent",
-		"The server failed, and then worked when it was started again unchanged.",
-		"Every experiment that helps is followed by the unchanged launch, and that worked too.",
-		"Restart the client. If it comes back, record the real launches with mcp-doctor wrap.", author, startArea}
-)
-
-func waitingDetectors() []detector {
-	return []detector{
-		{detect: flaky, step: ruleOutChance, causes: []Cause{intermittent, slowStart}},
-		{detect: awaitsSignIn, step: checkMachine, causes: []Cause{httpAuth},
-			follows: []precedence{{bridgedServer, "signing in is pointless if the server is unreachable"}}},
-		{detect: nothingToRun, step: checkMachine, causes: []Cause{scriptNotFound}},
-		{detect: secondTry, step: tryBlindly},
-		{detect: stillInstalling, step: admit, causes: []Cause{slowStart}},
-		{detect: tooSlow, step: remark, causes: []Cause{slowStart},
-			follows: []precedence{{badSchema, "more time does not mend a list that is refused"}}},
-	}
-}
-
 const (
 	// signWait is how long a server that listens or asks for a sign-in may idle, since some do that and then
 	// turn to stdin. One that is known to wait for a timer gets sleepWait.
@@ -70,7 +46,7 @@ func awaitsSignIn(in *inquiry) *Finding {
 		return nil
 	}
 	return httpAuth.finding(suspected, "the server is waiting for you to sign in through a browser").with("stderr", line).
-		help("run it once in a terminal and finish the sign-in, then restart the client: %s", in.quote(in.Server.Argv...))
+		help("run it once in a terminal and finish the sign-in, then restart the client: `%s`", in.quote(in.Server.Argv...))
 }
 
 // nothingToRun is a bare runtime, which reads the client's messages as a program.
@@ -103,10 +79,10 @@ func tooSlow(in *inquiry) *Finding {
 	if setting := in.rules.LimitSetting; setting != "" {
 		fix := fixes.RaiseLimit(setting, took.Duration())
 		if in.prove(f.help("%s", fix.Title), fix) == evidence.Flaky {
-			second = *in.experiment(Trial{Fix: fix}).Control
+			second = *in.try(Trial{Fix: fix}).Control
 		}
 	} else {
-		second = in.experiment(Trial{Fix: fixes.Again(), Against: f.Code}).Trial
+		second = in.try(Trial{Fix: fixes.Again(), Against: f.Code}).Trial
 	}
 	if second.Works {
 		return in.coldStart(took, second.Took)
@@ -150,7 +126,7 @@ func flaky(in *inquiry) *Finding {
 // secondTry only asks for the experiment. flaky reads its result.
 func secondTry(in *inquiry) *Finding {
 	if in.Trace.Call == nil && in.mayDependOnSurroundings() {
-		in.helps(fixes.Again())
+		in.try(Trial{Fix: guess(fixes.Again())})
 	}
 	return nil
 }

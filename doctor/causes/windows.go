@@ -5,29 +5,11 @@ import (
 	"strings"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 )
-
-var windowsShim = Cause{"windows-shim",
-	"On Windows npx and many other commands are batch files, which only cmd.exe can run. The client starts them without it, cmd.exe cuts their path at a space, or /c was saved as C:/. It is also given when wsl.exe cannot start its Linux system.",
-	"The command is started in the way that this client starts it. It is confirmed by a launch with the fix.",
-	"--fix puts cmd /c in front, restores /c, or runs npx through node.exe, which needs no cmd.exe.", user, commandArea}
-
-func windowsDetectors() []detector {
-	return []detector{
-		{detect: shimNotRun, step: resolveCommand, causes: []Cause{windowsShim, commandNotFound},
-			follows: []precedence{{missingFolder, "a missing folder stops any command"}}},
-		{detect: insideWSL, step: resolveCommand, causes: []Cause{windowsShim, commandNotOnClientPath, envMissing}},
-		{detect: meantForWindows, step: resolveCommand, causes: []Cause{commandNotFound},
-			follows: []precedence{{wholeLine, "cmd may be the first word of a whole line"}}},
-		{detect: withoutSystemRoot, step: readWording, causes: []Cause{envMissing}},
-	}
-}
-
-// cmd.exe's message is translated, but always quotes the part of the path before the space.
-const cutAtSpace pattern = `['"]([A-Za-z]:\\[^'" ]*)['"] `
 
 // isCutAtSpace reports whether cut is path up to a space. In a report, a space in the user's name is hidden in the ~.
 func isCutAtSpace(path, cut string) bool {
@@ -47,7 +29,7 @@ func shimNotRun(in *inquiry) *Finding {
 	}
 	if runtime := in.runtime(); runtime.Error == evidence.StorePlaceholder && in.diedAtStart() && in.run.Role == launchers.RunsFile {
 		f := commandNotFound.finding(observed, "%s is the Microsoft Store's placeholder, not Python", runtime.Path).help("%s", in.installHelp("python"))
-		in.provenByAny(f, in.runtimeFixes(func(evidence.Runtime) bool { return true })...)
+		in.prove(f, in.runtimeFixes(func(evidence.Runtime) bool { return true })...)
 		return f
 	}
 	program := in.program()
@@ -56,7 +38,7 @@ func shimNotRun(in *inquiry) *Finding {
 	}
 	var candidates []fixes.Fix
 	var f *Finding
-	if line, cut := cutAtSpace.Find(in.stderr); in.diedAtStart() && cut != "" && isCutAtSpace(program.Path, cut) {
+	if line, cut := in.said.Find(complaint.CutPath); in.diedAtStart() && cut != "" && isCutAtSpace(program.Path, cut) {
 		f = windowsShim.finding(observed, "cmd.exe cut the path %s at its first space", program.Path).with("stderr", line)
 	} else if in.Trace.End == evidence.EndNotStarted && in.Launch.Spawn == evidence.SpawnDirect && program == command {
 		f = windowsShim.finding(observed, "%s is a batch file, and %s starts programs without cmd.exe", program.Path, in.caller()).with("error", in.Trace.StartError)
@@ -71,7 +53,7 @@ func shimNotRun(in *inquiry) *Finding {
 		words := slices.Concat([]string{node.Path, cli}, argv[max(len(argv)-len(in.run.Words), 0)+1:])
 		candidates = append(candidates, fixes.SetArgv(fixes.Respelling, "through-node", "run npx through node.exe, which needs no cmd.exe", words))
 	}
-	in.provenByAny(f.help(`make the command "cmd", with "/c" and the program's name as its first arguments`), candidates...)
+	in.prove(f.help(`make the command "cmd", with "/c" and the program's name as its first arguments`), candidates...)
 	return f
 }
 
@@ -93,7 +75,7 @@ func meantForWindows(in *inquiry) *Finding {
 		return nil
 	}
 	f := commandNotFound.finding(observed, "%s exists only on Windows", command.Name).help("%s", fix.Title)
-	if in.proven(f, fix) || !fix.Guess {
+	if in.prove(f, fix).Helped() || !fix.Guess {
 		return f
 	}
 	return nil
@@ -101,12 +83,9 @@ func meantForWindows(in *inquiry) *Finding {
 
 const windowsProgram pattern = `(?i)^[\w.-]+\.(?:cmd|bat|exe)$`
 
-// needsSystemRoot is how Winsock and the random numbers of Node and Python fail without it.
-const needsSystemRoot pattern = `\b10106\b|CSPRNG|failed to get random numbers`
-
 // withoutSystemRoot is mostly seen in recordings, since the doctor's own launch adds the variable as Node does.
 func withoutSystemRoot(in *inquiry) *Finding {
-	line, _ := needsSystemRoot.Find(in.stderr)
+	line, _ := in.said.Find(complaint.NoSystemRoot)
 	if in.OS != "windows" || line == "" || in.env.Get("SystemRoot") != "" {
 		return nil
 	}
@@ -119,19 +98,15 @@ func withoutSystemRoot(in *inquiry) *Finding {
 	return f
 }
 
-// wsl.exe reports its own failures on stdout, with a code that is the same in every language.
-const wslError pattern = `Wsl/\S+|WSL_E_\w+`
-
 // insideWSL covers what differs when wsl.exe is the command: it reads no shell profile and passes on no variables.
 func insideWSL(in *inquiry) *Finding {
 	argv := in.Server.Argv
 	if in.OS != "windows" || len(argv) == 0 || launchers.Program(argv[0]) != "wsl" || !in.diedAtStart() {
 		return nil
 	}
-	said := slices.Concat(in.Trace.Stdout.Noise, []string{in.Trace.Stdout.Unended}, in.stderr)
-	if line, _ := wslError.Find(said); line != "" || uint32(in.Trace.Exit.Code) == 0xffffffff {
+	if line, _ := in.said.Find(complaint.WSLError); line != "" || uint32(in.Trace.Exit.Code) == 0xffffffff {
 		return in.withOutput(windowsShim.finding(observed, "wsl.exe could not start its Linux system")).
-			help("check that it is installed, and its name after -d, with: wsl --list --verbose")
+			help("check that it is installed, and its name after -d, with: `wsl --list --verbose`")
 	}
 	at := 1
 	for at < len(argv) && strings.HasPrefix(argv[at], "-") && argv[at] != "--" && argv[at] != "-e" && argv[at] != "--exec" {
@@ -143,12 +118,12 @@ func insideWSL(in *inquiry) *Finding {
 			inner = inner[1:]
 		}
 		f := in.withStderr(commandNotOnClientPath.finding(suspected, "inside WSL the command is not on PATH, because wsl.exe reads no shell profile")).
-			help("write the command's full Linux path, which `which` shows in a WSL terminal")
+			help("write the command's full Linux path, which the command which shows in a WSL terminal")
 		through := func(flags, kind string) fixes.Fix {
 			words := slices.Concat(argv[:at], []string{"-e", "bash", flags, `exec "$@"`, "bash"}, inner)
 			return guess(fixes.SetArgv(fixes.Respelling, "wsl:"+flags, "start it through "+kind+" bash inside WSL", words))
 		}
-		in.provenByAny(f, through("-lc", "a login"), through("-ic", "an interactive")) // nvm loads only in the second
+		in.prove(f, through("-lc", "a login"), through("-ic", "an interactive")) // nvm loads only in the second
 		return f
 	}
 	var names []string
@@ -160,7 +135,7 @@ func insideWSL(in *inquiry) *Finding {
 		return nil
 	}
 	f := in.withStderr(envMissing.finding(suspected, "wsl.exe passes on only the variables that WSLENV names"))
-	if in.proven(f, guess(fixes.SetVariable("WSLENV", strings.Join(names, ":")))) {
+	if in.prove(f, guess(fixes.SetVariable("WSLENV", strings.Join(names, ":")))).Helped() {
 		return f
 	}
 	return nil

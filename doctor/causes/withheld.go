@@ -89,7 +89,7 @@ func (in *inquiry) neededVariable() *Finding {
 		}
 		trials = []fixes.Fix{write, trial}
 	}
-	if !in.provenByAny(f, trials...) {
+	if !in.prove(f, trials...).Helped() {
 		return nil
 	}
 	if e, _ := in.tried(trial.ID); e.Verdict == evidence.Further && slices.ContainsFunc(needed, isStandIn) {
@@ -102,7 +102,7 @@ func (in *inquiry) neededVariable() *Finding {
 func (in *inquiry) withNextNeeded(needed []evidence.Withheld) []evidence.Withheld {
 	for {
 		at := slices.IndexFunc(in.Experiments, func(e evidence.Experiment) bool {
-			return e.Title == passOn(needed).Title && e.Verdict == evidence.Further
+			return slices.Equal(e.Passed, namesOf(needed)) && e.Verdict == evidence.Further
 		})
 		if at < 0 {
 			return needed
@@ -113,7 +113,7 @@ func (in *inquiry) withNextNeeded(needed []evidence.Withheld) []evidence.Withhel
 		})
 		trial := passOn(slices.Concat(needed, more))
 		trial.ID = fmt.Sprint("next-variables:", len(needed))
-		if len(more) == 0 || !in.helps(trial) {
+		if len(more) == 0 || !in.try(Trial{Fix: guess(trial)}).Verdict.Helped() {
 			return needed
 		}
 		needed = slices.Concat(needed, more)
@@ -128,7 +128,7 @@ func (in *inquiry) onlyMovesData(variables []evidence.Withheld) bool {
 	}
 	afresh := fixes.Fix{ID: "afresh", Title: "start it with an empty home and folder", Reach: fixes.HarmlessValue, Guess: true,
 		Vary: fixes.Variation{EmptyDir: true, EmptyHome: true}}
-	return in.experiment(Trial{Fix: afresh}).Verdict == evidence.Cured
+	return in.try(Trial{Fix: afresh}).Verdict == evidence.Cured
 }
 
 // neededValue is for when no stand-in will do, but the error points to variables that the terminal has.
@@ -148,7 +148,7 @@ func (in *inquiry) neededValue() *Finding {
 func (in *inquiry) lacking(variables []evidence.Withheld) *Finding {
 	list := strings.Join(namesOf(variables), " and ")
 	return in.withStderr(envMissing.finding(suspected, "the server needs %s, which your terminal has but %s does not pass on", list, in.caller())).
-		help("add %s to the entry's env yourself; the doctor does not copy what may be a secret into a file", list)
+		help("add %s to the entry's env yourself; the doctor does not copy what may be a secret into a file", list).about(namesOf(variables)...)
 }
 
 // withRealValues is tried only if the user agrees.
@@ -160,5 +160,5 @@ func (in *inquiry) withRealValues(f *Finding, variables []evidence.Withheld) boo
 	if verdict == evidence.Untried {
 		f.with("note", "the real value was not used; --share-env tries it")
 	}
-	return verdict == evidence.Cured || verdict == evidence.Further
+	return verdict.Helped()
 }

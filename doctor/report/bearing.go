@@ -22,7 +22,7 @@ func (c Comparison) bearingOn(servers []server) *Comparison {
 			said = append(said, s.Case.Trace.Stderr...)
 		}
 		for _, f := range s.Findings {
-			said = append(append(said, f.Message, f.Help), f.Evidence...)
+			said = append(said, f.Subject.Variables...)
 		}
 	}
 	named := strings.FieldsFunc(strings.Join(said, " "), func(c rune) bool { return c != '_' && (c < 'A' || c > 'Z') && (c < '0' || c > '9') })

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
 )
@@ -32,7 +33,7 @@ func (p *page) results(s server) {
 				p.row(6, "result", fmt.Sprintf("and %s; see --verbose", count(len(lines)-i, "more line")))
 				break
 			}
-			p.row(6, "result", shorten(inert(strings.TrimRight(line, "\r\n")), 4*maxShown))
+			p.row(6, "result", clip.Runes(inert(strings.TrimRight(line, "\r\n")), 4*maxShown))
 		}
 	}
 }
@@ -43,9 +44,8 @@ func (s server) failedCall() *evidence.Call {
 	if trace.Call != nil || s.Stage != evidence.StageCall || len(s.Findings) == 0 {
 		return trace.Call
 	}
-	said := s.Findings[0].Message + " " + strings.Join(s.Findings[0].Evidence, " ")
 	for _, call := range slices.Backward(trace.Calls) {
-		if strings.Contains(said, call.Name()+" ") || strings.Contains(said, call.Name()+",") {
+		if call.Name() == s.Findings[0].Subject.Call {
 			return &call
 		}
 	}

@@ -78,9 +78,8 @@ func (c caps) apply(whole Result) Result {
 func (c caps) cutServer(s *server) (fields []string) {
 	var quoted []string
 	for _, f := range s.Findings {
-		for _, line := range f.Evidence {
-			_, text, _ := strings.Cut(line, ": ")
-			quoted = append(quoted, text)
+		for _, e := range f.Evidence {
+			quoted = append(quoted, e.Text)
 		}
 	}
 	eachCase(s.Case, func(each *evidence.Case) {

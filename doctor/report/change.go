@@ -13,6 +13,7 @@ import (
 	"github.com/fatih/color"
 
 	"mcp-doctor/internal/charset"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/redact"
 )
@@ -117,7 +118,7 @@ func (p *page) diff(before, after string, skipped int) {
 		}
 		for _, line := range hunk.Lines {
 			text := line.Content[skip:min(len(line.Content), skip+16*maxShown)]
-			text = shorten(inert(strings.ToValidUTF8(strings.TrimRight(text, "\n"), "")), 4*maxShown)
+			text = clip.Runes(inert(strings.ToValidUTF8(strings.TrimRight(text, "\n"), "")), 4*maxShown)
 			if line.Kind == udiff.Delete {
 				p.line(4, "%s", p.paint(color.FgRed, "- "+text))
 			} else {

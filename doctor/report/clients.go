@@ -64,7 +64,7 @@ func (p *page) clientTable(servers []server) {
 // sharedCauses gives each cause in the words of the first client that it hits hardest, and names all that it hits.
 func (p *page) sharedCauses(servers []server) {
 	var findings []causes.Finding
-	affected := map[string][]string{}
+	affected := map[causes.Code][]string{}
 	for _, s := range servers {
 		for _, f := range p.shown(s.Findings) {
 			at := slices.IndexFunc(findings, func(other causes.Finding) bool { return other.Code == f.Code })
@@ -81,7 +81,7 @@ func (p *page) sharedCauses(servers []server) {
 		if len(affected[f.Code]) == len(servers) {
 			where = "all"
 		}
-		f.Evidence = append([]string{"clients: " + where}, f.Evidence...)
+		f.Evidence = append([]causes.Evidence{{Source: "clients", Text: where}}, f.Evidence...)
 		p.blank()
 		p.finding(f, 2, p.mark(severityMark(f))+" ")
 	}

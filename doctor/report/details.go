@@ -8,6 +8,7 @@ import (
 
 	"github.com/fatih/color"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
@@ -184,7 +185,7 @@ func attemptFacts(c *evidence.Case) (found facts) {
 
 func (p *page) facts(indent int, found facts) {
 	for _, f := range found {
-		p.row(indent, inert(f.label), shorten(inert(f.text), 4*maxShown))
+		p.row(indent, inert(f.label), clip.Runes(inert(f.text), 4*maxShown))
 	}
 }
 
@@ -202,7 +203,7 @@ func (p *page) details(c *evidence.Case) {
 	p.facts(6, launchFacts(c))
 	p.facts(6, traceFacts(c))
 	for _, line := range c.Trace.Stderr[max(len(c.Trace.Stderr)-stderrShown, 0):] {
-		p.row(6, "stderr", shorten(inert(line), maxShown))
+		p.row(6, "stderr", clip.Runes(inert(line), maxShown))
 	}
 	p.facts(6, experimentFacts(c))
 	p.facts(6, attemptFacts(c))

@@ -13,7 +13,7 @@ const plainWidth = 80
 // Explain describes one cause in full.
 func Explain(cause causes.Cause) string {
 	var text strings.Builder
-	text.WriteString(cause.Code + "\n")
+	text.WriteString(string(cause.Code) + "\n")
 	for _, part := range [][2]string{{"What it means", cause.Meaning}, {"How it is detected", cause.Detection},
 		{"What to do", cause.Remedy}, {"Who usually has to act", "The " + string(cause.Owner) + "."}} {
 		fmt.Fprintf(&text, "\n%s\n%s\n", part[0], wrap(part[1], "  ", "  ", plainWidth))
@@ -42,7 +42,8 @@ func causeInShort(cause causes.Cause) string {
 // ExplainSymptom says what a client's words mean, what can lie behind them, and how to find out.
 func ExplainSymptom(symptom causes.Symptom) string {
 	text := "What it means\n" + wrap(symptom.Meaning, "  ", "  ", plainWidth) + "\n\nWhat can lie behind it\n"
-	for _, cause := range symptom.Causes {
+	for _, code := range symptom.Causes {
+		cause, _ := causes.Lookup(code)
 		text += causeInShort(cause)
 	}
 	return text + "\nTo find out which, run mcp-doctor: it starts each server as your client does,\nand reads your client's log. For one cause in full, run: mcp-doctor explain CODE\n"

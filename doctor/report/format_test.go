@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"mcp-doctor/doctor/causes"
 )
 
 // The files of testdata/version-1 stand for those that users hold. Never edit them to make a test pass.
@@ -80,6 +82,8 @@ func TestVersion1OpensWhole(t *testing.T) {
 // members lists what a type can put in JSON, with the kind of each value. A type within itself is not opened again.
 func members(path string, t reflect.Type, open map[reflect.Type]bool, found map[string]bool) {
 	switch {
+	case t == reflect.TypeFor[causes.Evidence]():
+		found[path+" string"] = true
 	case t.Kind() == reflect.Pointer:
 		members(path, t.Elem(), open, found)
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Map:

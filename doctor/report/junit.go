@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/redact"
 )
 
@@ -100,7 +101,7 @@ func (s server) junitCase(warningsFail bool) junitCase {
 	case c.Failure != nil:
 		stderr := s.Case.Trace.Stderr
 		for _, line := range stderr[max(len(stderr)-stderrShown, 0):] {
-			c.Err += shorten(inert(line), maxShown) + "\n"
+			c.Err += clip.Runes(inert(line), maxShown) + "\n"
 		}
 	case s.Status == causes.Skipped || s.stopsShort():
 		c.Skipped = &junitOutcome{Message: cmp.Or(inert(s.Reason), "it "+notChecked)}
@@ -121,7 +122,7 @@ func newJUnitCase(name, client string, findings []causes.Finding, warningsFail b
 	if at < 0 {
 		c.Out = p.String()
 	} else {
-		c.Failure = &junitOutcome{Message: p.message(findings[at]), Type: inert(findings[at].Code), Text: p.String()}
+		c.Failure = &junitOutcome{Message: p.message(findings[at]), Type: inert(string(findings[at].Code)), Text: p.String()}
 	}
 	return c
 }

@@ -3,9 +3,9 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -22,21 +22,19 @@ func (p *page) logNotes(log *evidence.ClientLog) {
 		return
 	}
 	for _, note := range log.Notes {
-		p.row(6, "client log", p.tilde(shorten(inert(note), maxShown)))
+		p.row(6, "client log", p.tilde(clip.Runes(inert(note), maxShown)))
 	}
 }
 
 func (p *page) unread(log *evidence.ClientLog) {
 	for _, note := range cmp.Or(log, &evidence.ClientLog{}).Unread {
-		p.row(6, "not read", p.tilde(shorten(inert(note), maxShown)))
+		p.row(6, "not read", p.tilde(clip.Runes(inert(note), maxShown)))
 	}
 }
 
 // failedInClient reports whether a server that starts for the doctor has a warning from its client's log.
 func (s server) failedInClient() bool {
-	return s.Status == causes.Warned && s.Case != nil && s.Case.ClientLog != nil && slices.ContainsFunc(s.Findings, func(f causes.Finding) bool {
-		return f.Severity == causes.Warning && slices.ContainsFunc(f.Evidence, func(line string) bool { return strings.HasPrefix(line, "client log: ") })
-	})
+	return s.Status == causes.Warned && slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return f.Severity == causes.Warning && f.Subject.Logged })
 }
 
 // loggedOutput is all that a server said in its client's log, for the redactor to learn from.

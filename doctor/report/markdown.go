@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
@@ -112,18 +113,17 @@ func (m *markup) findings(findings []causes.Finding, os string) {
 	for _, f := range findings[:min(len(findings), maxVerdicts)] {
 		label := map[causes.Severity]string{causes.Error: "Cause", causes.Warning: "Warning"}[f.Severity]
 		if label == "" {
-			m.paragraph("Note (%s): %s", span(f.Code), span(f.Message))
+			m.paragraph("Note (%s): %s", span(string(f.Code)), span(f.Message))
 			continue
 		}
 		certainty := map[causes.Certainty]string{"confirmed": "confirmed by experiment", "observed": "observed", "suspected": "suspected, not proven"}[f.Certainty]
 		owner := map[causes.Owner]string{"server author": "the server's author", "client": "the client's makers"}[f.Owner]
-		m.line("- **%s:** %s: %s", label, span(f.Code), span(f.Message))
+		m.line("- **%s:** %s: %s", label, span(string(f.Code)), span(f.Message))
 		m.line("- **Certainty:** %s", cmp.Or(certainty, span(string(f.Certainty))))
 		m.paragraph("- **Who can mend it:** %s", cmp.Or(owner, "the "+words(string(f.Owner))))
 		var found facts
-		for _, line := range f.Evidence[:min(len(f.Evidence), 12)] {
-			source, text, _ := strings.Cut(line, ": ")
-			found.add(source, "%s", middle(text, maxShown))
+		for _, e := range f.Evidence[:min(len(f.Evidence), 12)] {
+			found.add(e.Source, "%s", middle(e.Text, maxShown))
 		}
 		found.add("fix", "%s", middle(f.Fix, 2*maxShown))
 		if f.Help != f.Fix {
@@ -170,7 +170,7 @@ func (m *markup) others(r Result, subjects int) {
 	var unchecked []string
 	for _, file := range r.Configs {
 		for _, name := range file.Unchecked {
-			unchecked = append(unchecked, span(shorten(name, 60)))
+			unchecked = append(unchecked, span(clip.Runes(name, 60)))
 		}
 	}
 	if len(unchecked) > 0 {
@@ -190,7 +190,7 @@ func (s server) standing(quote func(string) string) string {
 	case s.Status == causes.Skipped:
 		return "was skipped"
 	case len(s.Findings) > 0:
-		return "fails (" + quote(s.Findings[0].Code) + ")"
+		return "fails (" + quote(string(s.Findings[0].Code)) + ")"
 	}
 	return "fails"
 }

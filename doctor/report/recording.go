@@ -11,6 +11,7 @@ import (
 	"github.com/fatih/color"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/redact"
@@ -171,7 +172,7 @@ func (r Recording) lines(s server, all bool) []string {
 	var lines []string
 	row := func(label, text string) {
 		if text != "" {
-			lines = append(lines, fmt.Sprintf("%-9s  %s", label, shorten(inert(text), maxShown)))
+			lines = append(lines, fmt.Sprintf("%-9s  %s", label, clip.Runes(inert(text), maxShown)))
 		}
 	}
 	client := r.Client
@@ -199,7 +200,7 @@ func (r Recording) lines(s server, all bool) []string {
 		lines = append(lines, "")
 	}
 	for _, alert := range r.Flags {
-		lines = append(lines, shorten(inert(fmt.Sprintf("%-11s  %7s  %s: %s", alert.Flag, alert.At, alert.Subject, alert.Detail)), maxShown))
+		lines = append(lines, clip.Runes(inert(fmt.Sprintf("%-11s  %7s  %s: %s", alert.Flag, alert.At, alert.Subject, alert.Detail)), maxShown))
 	}
 	return lines
 }
@@ -224,9 +225,9 @@ func (c Comparison) lines(all bool) []string {
 		shown = shown[:min(len(shown), maxRows)]
 	}
 	pair := func(what, a, b string) {
-		lines = append(lines, shorten(inert(what), 60))
+		lines = append(lines, clip.Runes(inert(what), 60))
 		for i, text := range []string{a, b} {
-			lines = append(lines, fmt.Sprintf("  %-*s  %s", width, inert([]string{c.A, c.B}[i]), shorten(inert(cmp.Or(text, "(none)")), limit)))
+			lines = append(lines, fmt.Sprintf("  %-*s  %s", width, inert([]string{c.A, c.B}[i]), clip.Runes(inert(cmp.Or(text, "(none)")), limit)))
 		}
 	}
 	for _, d := range shown {
@@ -245,7 +246,7 @@ func (c Comparison) lines(all bool) []string {
 		lines = append(lines, "no difference in program, runtime, folder, PATH or variables")
 	}
 	if len(c.Masked) > 0 {
-		lines = append(lines, shorten(inert("masked, so not compared: "+strings.Join(c.Masked, " ")), limit))
+		lines = append(lines, clip.Runes(inert("masked, so not compared: "+strings.Join(c.Masked, " ")), limit))
 	}
 	return lines
 }

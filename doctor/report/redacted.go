@@ -42,7 +42,7 @@ func (r Result) redacted(secrets *redact.Redactor) Result {
 				f := &s.Findings[j]
 				f.Evidence = slices.Clone(f.Evidence)
 				for k := range f.Evidence {
-					f.Evidence[k] = lines.apply(f.Evidence[k])
+					f.Evidence[k].Text = cmp.Or(lines[f.Evidence[k].Text], f.Evidence[k].Text)
 				}
 			}
 		}

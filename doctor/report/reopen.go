@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/lazy"
 	"mcp-doctor/internal/redact"
@@ -51,10 +52,10 @@ func Reopen(data []byte) (result Result, notes []string, err error) {
 	for _, each := range saved.Servers {
 		s, note, err := each.reopen()
 		if err != nil {
-			return Result{}, nil, fmt.Errorf("the evidence of the server %q is damaged: %w", shorten(each.Name, 60), err)
+			return Result{}, nil, fmt.Errorf("the evidence of the server %q is damaged: %w", clip.Runes(each.Name, 60), err)
 		}
 		if note != "" {
-			notes = append(notes, inert(shorten(s.Name, 60)+": "+shorten(note, 2*maxShown)))
+			notes = append(notes, inert(clip.Runes(s.Name, 60)+": "+clip.Runes(note, 2*maxShown)))
 		}
 		result.Servers = append(result.Servers, s)
 		// The screen lists servers under their files.
@@ -85,7 +86,7 @@ func findEvidence(data []byte) (saved savedResult, notes []string, err error) {
 		switch bare := strings.TrimSpace(text); {
 		case json.Unmarshal([]byte(bare), &members) == nil && members["version"] != nil && (members["doctor"] != nil || members["configs"] != nil):
 			starts = []int{0} // a tool has sorted the members
-		case strings.Contains(text, reportTitle+"\n") || strings.HasPrefix(strings.Join(strings.Fields(shorten(bare, 40)), ""), `{"version":1,"d`):
+		case strings.Contains(text, reportTitle+"\n") || strings.HasPrefix(strings.Join(strings.Fields(clip.Runes(bare, 40)), ""), `{"version":1,"d`):
 			return saved, nil, errCutOff
 		case strings.Contains(text, "Please read this report before you post it"):
 			return saved, nil, errors.New("the report lacks its evidence; copy it from the issue's source (Edit), since a page leaves collapsed sections out")
@@ -143,7 +144,7 @@ func decode(text string, start int) (saved savedResult, err error) {
 		}
 		return saved, fmt.Errorf("the report's evidence is cut off or damaged at line %d (%w); ask for the file itself", lineOf(syntax.Offset-1), err)
 	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return saved, fmt.Errorf("the report's evidence is damaged at line %d: %s cannot be a JSON %s", lineOf(mistyped.Offset), mistyped.Field, shorten(mistyped.Value, 40))
+		return saved, fmt.Errorf("the report's evidence is damaged at line %d: %s cannot be a JSON %s", lineOf(mistyped.Offset), mistyped.Field, clip.Runes(mistyped.Value, 40))
 	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -160,7 +161,7 @@ func decode(text string, start int) (saved savedResult, err error) {
 // In a file they can hold anything.
 func tame(saved *savedResult) {
 	var shapes *redact.Redactor
-	ours := func(text string) string { return shorten(inert(shapes.Text(text)), maxShown) }
+	ours := func(text string) string { return clip.Runes(inert(shapes.Text(text)), maxShown) }
 	eachValue(saved, func(v reflect.Value, field reflect.StructField) {
 		named := v.Type() != reflect.TypeFor[string]()
 		if v.Kind() == reflect.String && (named || field.Tag.Get("redact") == "-" || slices.Contains([]string{"Doctor", "Client", "Code"}, field.Name)) {
@@ -186,7 +187,7 @@ func (saved savedServer) reopen() (s server, note string, err error) {
 		Findings: []causes.Finding{}, Carried: saved.Carried, Case: saved.Case}
 	for _, f := range saved.Findings {
 		s.Findings = append(s.Findings, causes.Finding{Code: f.Code, Severity: f.Severity, Certainty: f.Certainty, Message: f.Message,
-			Evidence: append([]string{}, f.Evidence...), Help: f.Help, Owner: f.Owner, Fix: f.Fix})
+			Evidence: append([]causes.Evidence{}, f.Evidence...), Help: f.Help, Owner: f.Owner, Fix: f.Fix})
 	}
 	if saved.Brief || saved.Carried {
 		if !slices.Contains([]causes.Status{causes.OK, causes.Warned, causes.Failed, causes.Skipped}, s.Status) {
@@ -204,6 +205,7 @@ func (saved savedServer) reopen() (s server, note string, err error) {
 	if err := validate(s.Case, 0); err != nil {
 		return s, "", err
 	}
+	eachCase(s.Case, upgrade)
 	s.Name, s.Client, s.Tools, s.Reason = s.Case.Server.Name, s.Case.Server.Rules.Client, s.Case.Trace.Tools.Count, s.Case.Server.Skip
 	if s.Carried {
 		return s, "masking or a cut hid something that the verdict rests on, so the verdict is the file's own and was not worked out again", nil

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
@@ -59,7 +60,7 @@ func codesOf(r Result) string {
 	var codes []string
 	for _, f := range findings {
 		if f.Severity != causes.Info {
-			codes = append(codes, f.Code)
+			codes = append(codes, string(f.Code))
 		}
 	}
 	if len(codes) == 0 {
@@ -202,7 +203,7 @@ func wantAll(t *testing.T, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
-			t.Errorf("%q is not in:\n%s", want, shorten(text, 5000))
+			t.Errorf("%q is not in:\n%s", want, clip.Runes(text, 5000))
 		}
 	}
 }

@@ -40,14 +40,14 @@ type savedServer struct {
 
 // savedFinding has its words only if it is carried.
 type savedFinding struct {
-	Code      string           `json:"code"`
-	Severity  causes.Severity  `json:"severity"`
-	Certainty causes.Certainty `json:"certainty"`
-	Message   string           `json:"message,omitempty"`
-	Evidence  []string         `json:"evidence,omitempty"`
-	Help      string           `json:"help,omitempty"`
-	Owner     causes.Owner     `json:"owner,omitempty"`
-	Fix       string           `json:"fix,omitempty"`
+	Code      causes.Code       `json:"code"`
+	Severity  causes.Severity   `json:"severity"`
+	Certainty causes.Certainty  `json:"certainty"`
+	Message   string            `json:"message,omitempty"`
+	Evidence  []causes.Evidence `json:"evidence,omitempty"`
+	Help      string            `json:"help,omitempty"`
+	Owner     causes.Owner      `json:"owner,omitempty"`
+	Fix       string            `json:"fix,omitempty"`
 }
 
 func (r Result) saved() savedResult {

@@ -10,6 +10,7 @@ import (
 	"github.com/fatih/color"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
 )
@@ -37,7 +38,8 @@ func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCo
 	}
 	if !style.ByClient || style.Interrupted {
 		p.blank()
-		p.line(0, "%s", style.Wrap(r.conclusion(style, inert(secrets.Text(fixCommand)))))
+		fixCommand = inert(secrets.Text(fixCommand))
+		p.line(0, "%s", style.Wrap(r.conclusion(style, fixCommand), fixCommand))
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -68,7 +70,7 @@ func (p *page) config(r Result, file config) {
 	}
 	if r.Reopened && len(file.Unchecked) > 0 {
 		p.blank()
-		p.row(2, "not checked", shorten(inert(strings.Join(file.Unchecked, ", ")), maxShown))
+		p.row(2, "not checked", clip.Runes(inert(strings.Join(file.Unchecked, ", ")), maxShown))
 	}
 }
 
@@ -80,7 +82,7 @@ func (p *page) alreadyShown(s server) bool {
 	})
 }
 
-func nameOf(s server) string { return shorten(inert(s.Name), 60) }
+func nameOf(s server) string { return clip.Runes(inert(s.Name), 60) }
 
 func severityMark(f causes.Finding) mark {
 	if isError(f) {
@@ -141,10 +143,10 @@ func (p *page) server(s server, width int) {
 		return
 	}
 	if s.Status != causes.Failed && s.Case.ClientLog == nil && !slices.Contains(p.Repaired, s.Name) { // otherwise a finding has it
-		p.row(6, "client log", shorten(inert(s.Case.Facts.LogError), maxShown))
+		p.row(6, "client log", clip.Runes(inert(s.Case.Facts.LogError), maxShown))
 	}
 	if slices.Contains(p.Repaired, s.Name) && !p.Verbose {
-		p.row(6, "tools", shorten(inert(strings.Join(s.Case.Trace.Tools.Names, ", ")), 2*maxShown))
+		p.row(6, "tools", clip.Runes(inert(strings.Join(s.Case.Trace.Tools.Names, ", ")), 2*maxShown))
 	}
 	p.unread(s.Case.ClientLog)
 	p.conformance(s)
@@ -166,8 +168,7 @@ const notChecked = "could not be checked"
 
 // unchecked reports whether something other than the server kept the doctor from a verdict on it.
 func (s server) unchecked() bool {
-	saysSo := func(f causes.Finding) bool { return strings.Contains(f.Message, notChecked) }
-	return s.Status == causes.Warned && (causes.Unchecked(s.Findings) || s.Stage != evidence.StageReady && slices.ContainsFunc(s.Findings, saysSo))
+	return s.Status == causes.Warned && causes.Unchecked(s.Findings)
 }
 
 func launchCount(c *evidence.Case) string {
@@ -208,7 +209,7 @@ func (p *page) stages(s server) string {
 func (p *page) codes(s server) string {
 	var codes []string
 	for _, f := range p.shown(s.Findings) {
-		codes = append(codes, inert(f.Code))
+		codes = append(codes, inert(string(f.Code)))
 	}
 	return strings.Join(slices.Compact(codes), ", ")
 }
@@ -216,7 +217,7 @@ func (p *page) codes(s server) string {
 const hedge = "probably, "
 
 func (p *page) message(f causes.Finding) string {
-	message := p.tilde(shorten(inert(f.Message), maxShown))
+	message := p.tilde(clip.Runes(inert(f.Message), maxShown))
 	if f.Certainty == "suspected" {
 		return hedge + message
 	}
@@ -225,14 +226,15 @@ func (p *page) message(f causes.Finding) string {
 
 func (p *page) finding(f causes.Finding, indent int, prefix string) {
 	start := strings.Repeat(" ", indent) + prefix
-	p.hanging(start, columns(start), p.message(f)+"  "+p.paint(color.Faint, "["+inert(f.Code)+"]"))
-	for _, line := range f.Evidence {
-		source, text, _ := strings.Cut(inert(line), ": ")
+	p.hanging(start, columns(start), p.message(f)+"  "+p.paint(color.Faint, "["+inert(string(f.Code))+"]"))
+	p.commands = f.Commands
+	for _, e := range f.Evidence {
+		source, text := inert(e.Source), inert(e.Text)
 		if f.Column > maxShown && strings.HasPrefix(source, "line ") { // a file on one line
 			runes := []rune(text)
 			text = "..." + string(runes[min(f.Column-maxShown/2, max(len(runes)-maxShown/2, 0)):])
 		}
-		p.row(indent+2, source, p.tilde(shorten(text, maxShown)))
+		p.row(indent+2, source, p.tilde(clip.Runes(text, maxShown)))
 	}
 	fix, help := "fix", "help"
 	if p.foreign {
@@ -242,6 +244,9 @@ func (p *page) finding(f causes.Finding, indent int, prefix string) {
 		p.row(indent+2, fix, p.tilde(inert(f.Fix)))
 	} else {
 		p.row(indent+2, help, inert(f.Help))
+	}
+	if p.Verbose && f.Rule != "" {
+		p.row(indent+2, "rule", inert(f.Rule))
 	}
 	if !p.foreign && f.Fix == "" && redact.HasMask(f.Help) {
 		p.row(indent+2, "note", unmaskNote)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcp-doctor/doctor/causes"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
@@ -46,7 +47,7 @@ func (r Result) Markdown(w io.Writer, secrets *redact.Redactor) error {
 func (r Result) shared(secrets *redact.Redactor) Result {
 	r = r.redacted(secrets)
 	for i := range r.Host.Parents { // a program's name and first arguments say what it is
-		r.Host.Parents[i].Command = shorten(r.Host.Parents[i].Command, maxParentCommand)
+		r.Host.Parents[i].Command = clip.Runes(r.Host.Parents[i].Command, maxParentCommand)
 	}
 	for i := range r.Servers {
 		r.Servers[i].revise(r.Servers[i].dropUnneeded)
@@ -94,7 +95,7 @@ func (s server) brief() server {
 	findings := []causes.Finding{}
 	for _, f := range s.Findings {
 		if f.Severity != causes.Info {
-			findings = append(findings, causes.Finding{Code: f.Code, Severity: f.Severity, Certainty: f.Certainty, Evidence: []string{}})
+			findings = append(findings, causes.Finding{Code: f.Code, Severity: f.Severity, Certainty: f.Certainty, Evidence: []causes.Evidence{}})
 		}
 	}
 	return server{Name: s.Name, Client: s.Client, Status: s.Status, Stage: s.Stage, Tools: s.Tools, Findings: findings, Brief: true,
@@ -120,7 +121,7 @@ func keepPrivate(c *evidence.Case) {
 func (s *server) dropUnneeded(c *evidence.Case) {
 	c.Launch.Env = redact.Inherited(c.Launch.Env, environ.Env{OS: c.OS, Vars: c.Server.Env}.Has)
 	for i, variable := range c.Facts.Withheld {
-		needed := slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return strings.Contains(f.Message, " "+variable.Name) })
+		needed := slices.ContainsFunc(s.Findings, func(f causes.Finding) bool { return slices.Contains(f.Subject.Variables, variable.Name) })
 		if variable.Value != "" && !needed && !redact.BearsOnLaunch(variable.Name) {
 			c.Facts.Withheld[i].Value = redact.Unshown
 		}

@@ -37,6 +37,8 @@ type page struct {
 	strings.Builder
 	// foreign means that the advice is for whoever made a report.
 	foreign bool
+	// commands are those of the finding that is being written.
+	commands []string
 }
 
 func (p *page) line(indent int, format string, args ...any) {
@@ -45,7 +47,7 @@ func (p *page) line(indent int, format string, args ...any) {
 
 // hanging wraps text that follows a start, and indents its other lines.
 func (p *page) hanging(start string, indent int, text string) {
-	p.line(0, "%s", wrap(text, start, strings.Repeat(" ", indent), p.Width))
+	p.line(0, "%s", wrap(text, start, strings.Repeat(" ", indent), p.Width, p.commands...))
 }
 
 func (p *page) prose(indent int, text string) {
@@ -92,13 +94,6 @@ const maxShown = 300
 func inert(text string) string {
 	text = redact.Printable(strings.ReplaceAll(text, "\r\n", "\n"))
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\n", " "), "\t", " ")
-}
-
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "..."
-	}
-	return text
 }
 
 // tilde shortens the home folder in text that is to be read rather than pasted.

@@ -18,7 +18,7 @@ func TestCommandsStayOnOneLine(t *testing.T) {
 		{"in PowerShell, and as an ordinary user, you can install it with: ", `powershell -c "irm https://example.com/install.ps1 | iex"`, "; then restart"},
 	} {
 		for width := 30; width <= 100; width++ {
-			if got := wrap(c.before+c.command+c.after, "      help  ", "            ", width); !strings.Contains(got, c.command) {
+			if got := wrap(c.before+c.command+c.after, "      help  ", "            ", width, c.command); !strings.Contains(got, c.command) {
 				t.Fatalf("at %d columns:\n%s", width, got)
 			}
 		}
@@ -34,7 +34,7 @@ func TestProseFitsAndLosesNothing(t *testing.T) {
 			t.Fatalf("%q became %q", text, got)
 		}
 		for line := range strings.SplitSeq(got, "\n") {
-			if columns(line) > width && !strings.Contains(text, "it: '") {
+			if columns(line) > width {
 				t.Fatalf("too wide: %q", line)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -111,7 +112,7 @@ func claudeCodeStartFailure(at time.Time, text string) Failure {
 
 func firstSentence(text string) string {
 	sentence, _, _ := strings.Cut(text, ". ")
-	return shortened(sentence)
+	return clip.Words(sentence, maxText)
 }
 
 // splitClaudeName takes apart mcp__SERVER__TOOL.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -94,17 +95,9 @@ func (r *Run) addNoise(at time.Time, text string) {
 
 func appendLines(lines []Line, at time.Time, text string) []Line {
 	for line := range strings.Lines(text) {
-		lines = append(lines, Line{at, shortened(strings.TrimRight(line, "\r\n"))})
+		lines = append(lines, Line{at, clip.Words(strings.TrimRight(line, "\r\n"), maxText)})
 	}
 	return lines[max(len(lines)-maxLines, 0):]
-}
-
-// shortened ends at a space, since half a secret could not be masked. It also lets go of the longer text.
-func shortened(text string) string {
-	if len(text) > maxText {
-		text = text[:strings.LastIndexAny(text[:maxText], " \n")+1] + "..."
-	}
-	return strings.Clone(text)
 }
 
 // fail keeps the first reason, since clients follow it with general notices. What follows a stop is no failure.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/lazy"
 )
@@ -71,7 +72,7 @@ const (
 
 // interpret reads the words in which a client reports a failure.
 func interpret(at time.Time, words string) Failure {
-	f := Failure{At: at, Kind: Unknown, Text: shortened(strings.TrimSpace(words))}
+	f := Failure{At: at, Kind: Unknown, Text: clip.Words(strings.TrimSpace(words), maxText)}
 	for {
 		match := wrappers.Regexp().FindStringSubmatch(f.Text)
 		if match == nil {
@@ -127,7 +128,7 @@ func callFailure(at time.Time, words string) Failure {
 }
 
 func toolError(at time.Time, text string) Failure {
-	return Failure{At: at, Kind: ToolError, Text: shortened(text)}
+	return Failure{At: at, Kind: ToolError, Text: clip.Words(text, maxText)}
 }
 
 // content is the part of a tool's result that explains an error.

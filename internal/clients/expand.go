@@ -202,7 +202,7 @@ func (r *reader) rewrite(in part, ref reference) string {
 func (r *reader) noteUnresolved(mend func(*splicer)) {
 	who := r.client.who()
 	for _, u := range r.unresolved {
-		problem := evidence.Problem{ID: "variable-literal", Code: evidence.VariableUnresolved,
+		problem := evidence.Problem{ID: "variable-literal", Code: evidence.VariableUnresolved, InHeaders: u.in == inHeaders,
 			Message: fmt.Sprintf("%s does not expand %s in %s, so the server gets that text itself", who, u.written, u.where),
 			Help:    "write the value itself in place of " + u.written}
 		if u.form == defaulted {

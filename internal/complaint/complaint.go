@@ -3,7 +3,7 @@
 //
 // Reading has three steps. Each line loses its colour, box and logger's prefix (line.go). Lines are grouped into
 // statements, with their stack frames and causes (statement.go). The last statement that says something is then
-// matched against the wording of runtimes and systems, and failing that against plain prose (read.go).
+// matched against rules.txt, and its readings are ranked (read.go, candidates.go).
 package complaint
 
 import "slices"
@@ -11,6 +11,11 @@ import "slices"
 // Complaint is what one error says.
 type Complaint struct {
 	Kind Kind
+	// Rule is the id of the rule that found it.
+	Rule  string
+	Basis Basis
+	// Wording is set by a rule whose cause needs no more than that.
+	Wording *Wording
 	// Subject is what the kind is about. It is empty when the text does not say.
 	Subject string
 	// Line is the line that states the error, as it was printed but for colour and boxes. It is empty when there is no error.
@@ -51,7 +56,14 @@ type Complaint struct {
 	Disabling bool
 	// Repeats counts the earlier statements that say the same, as a program that keeps retrying prints them.
 	Repeats int
+
+	// at is its statement, and text its line without a logger's prefix.
+	at   int
+	text string
 }
+
+// Wording is a finding as a rule states it. Its texts may hold {subject}, {said}, {service}, {command}, {folder} and {client}.
+type Wording struct{ Code, Message, Help string }
 
 // Kind is a sort of complaint. The comments name the Subject.
 type Kind string
@@ -85,8 +97,6 @@ const (
 	// Unparsable is content that is not the JSON, YAML, TOML or database that it should be.
 	Unparsable Kind = "unparsable"
 	DiskFull   Kind = "disk-full"
-	// Exhausted has the resource as its subject: "memory", "open files" or "file watchers".
-	Exhausted Kind = "exhausted"
 	// Undecodable is text that the runtime's default encoding cannot hold. The subject is that encoding.
 	Undecodable Kind = "undecodable"
 )
@@ -124,7 +134,6 @@ const (
 	Usage      Kind = "usage"
 	NoSignIn   Kind = "no-sign-in"
 	NoTerminal Kind = "no-terminal"
-	NoDisplay  Kind = "no-display"
 	// Demand is any other prose in which a program says what it needs.
 	Demand Kind = "demand"
 )
@@ -134,7 +143,6 @@ const (
 	NoRegistry   Kind = "no-registry"
 	NoPackage    Kind = "no-package"
 	NoEntryPoint Kind = "no-entry-point" // a package with no program to run
-	NoScript     Kind = "no-script"      // the name of a package.json script
 	BuildFailed  Kind = "build-failed"   // the package
 	Conflict     Kind = "conflict"       // dependencies that cannot be installed together
 	Declined     Kind = "declined"       // npx may not install

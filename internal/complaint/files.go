@@ -7,28 +7,6 @@ import (
 	"strings"
 )
 
-func fileRules() []rule {
-	return []rule{
-		{kind: Exhausted, subject: "file watchers", pattern: `(?i)limit for number of file watchers|inotify .*limit|limit .*inotify`},
-		{kind: Exhausted, subject: "open files", pattern: `(?i)EMFILE|too many open files`},
-		{kind: Exhausted, subject: "memory", pattern: `(?i)out of memory|OutOfMemory|^MemoryError|ENOMEM|cannot allocate memory|memory allocation of .* failed|Could not reserve enough space`},
-		{kind: DiskFull, pattern: `(?i)ENOSPC|no space left|disk (?:is full|quota)|not enough space on the disk|os error (?:28|112)\b`},
-		{kind: ReadOnly, pattern: `(?i)EROFS|read-?only ?file ?system|os error 30\b|readonly database`},
-		{kind: Locked, pattern: `(?i)database (?:\w+ )?is locked|SQLITE_BUSY|\bEBUSY\b|ELOCKED|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:set|acquire|obtain|get|take) (?:\S+ ){0,3}lock\b|` +
-			`(?:could not|cannot|unable to|failed to) lock\b|used by another process|(?:os error|winerror) 3[23]\b|lock.* (?:held|in use) |\bLOCK: |OverlappingFileLock|already (?:accessed|locked|opened|in use) by|` +
-			`SingletonLock|file lock .* could not be acquired|(?:is|are) locked by|BlockingIOError: \[Errno (?:11|35)\]`},
-		{kind: WrongType, pattern: `(?i)EISDIR|ENOTDIR|\b(?:is a|not a) directory\b|IsADirectory|NotADirectory|EEXIST: .*mkdir|FileExistsError|os error 2[01]\b`},
-		{kind: Forbidden, pattern: `(?i)\bEACCES\b|\bEPERM\b|permission ?denied(?: \(os|[^ ]| [^(]|$)|operation not permitted|PermissionError|AccessDeniedException: [/\\A-Z]|UnauthorizedAccessException|access is denied|(?:os error|winerror) (?:13|5)\b`},
-		{kind: NoFile, pattern: `Unable to access jarfile (.+)|can't cd to (.+)|Executable doesn't exist at (.+)|NoSuchFileException: (.+)|FileNotFoundException: (.+) \((?:No such|The system)`},
-		{kind: NoFile, pattern: `(?i)\bENOENT\b|no such file or dir|FileNotFound|DirectoryNotFound|cannot find the (?:file|path) specified|(?:os error|winerror) [23]\b|` +
-			`unable to open database file|SQLITE_CANTOPEN|Cannot open database because the directory`},
-		{kind: Undecodable, pattern: `Unicode(?:De|En)codeError: '([\w-]+)' codec`},
-		{kind: Unparsable, pattern: `(?i)JSONDecodeError|in JSON at position|after JSON at position|end of JSON input|is not valid JSON|JSON Parse error|TOML(?:DecodeError| parse error)|YAMLException|YAMLParseError|` +
-			`yaml\.\w+\.\w+Error|\byaml: (?:line|unmarshal)|Json\w*Exception|JSON::ParserError|Psych::SyntaxError|looking for beginning of|file is not a database|disk image is malformed|SQLITE_(?:CORRUPT|NOTADB)|` +
-			`(?:expected value|EOF while parsing.*) at line \d|configparser\.\w+Error`},
-	}
-}
-
 const (
 	quoted pattern = `'([^'\n]+)'|"([^"\n]+)"|\x60([^\x60'\n]+)[\x60']|‘([^’\n]+)’`
 	// quotedAfterErrno is where Node and Python put a path, even one that is a bare word.

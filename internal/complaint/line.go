@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/redact"
 )
 
@@ -41,10 +42,8 @@ func ends(text string) string {
 	if len(text) <= lineHead+lineTail {
 		return text
 	}
-	// The cuts fall between words, so that no piece of a secret is left that a redactor would not know.
-	head, tail := text[:lineHead], text[len(text)-lineTail:]
-	_, tail, _ = strings.Cut(tail, " ")
-	return head[:max(strings.LastIndexByte(head, ' '), 0)] + " … " + tail
+	_, tail, _ := strings.Cut(text[len(text)-lineTail:], " ") // half a secret would not be masked
+	return clip.Words(text, lineHead) + " " + tail
 }
 
 const (
@@ -95,10 +94,7 @@ func undecorated(texts []string) []line {
 }
 
 func plainLine(printed string) line {
-	if len(printed) > maxLine {
-		printed = printed[:max(strings.LastIndexByte(printed[:maxLine], ' '), 0)] + " …"
-	}
-	printed = redact.Printable(printed)
+	printed = redact.Printable(clip.Words(printed, maxLine))
 	if title := boxTitle.Group(printed); title != "" {
 		printed = title + ":"
 	}

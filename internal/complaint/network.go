@@ -7,28 +7,6 @@ import (
 	"strings"
 )
 
-// Error numbers are Linux's, macOS's and Windows's, for messages in other languages.
-func networkRules() []rule {
-	return []rule{
-		{kind: PortTaken, pattern: `(?i)EADDRINUSE|(?:address|port)\b.{0,30}\b(?:already )?in use|AddrInUse|port is already allocated|(?:errno|os error|winerror) (?:98|48|10048)\b|one usage of each socket`},
-		{kind: PortForbidden, pattern: `(?i)listen EACCES|bind: permission denied|BindException: Permission|attempting to bind.*permission denied|(?:os error|winerror) 10013`},
-		{kind: Untrusted, pattern: `(?i)CERTIFICATE_VERIFY_FAILED|self[- _]signed[ _]cert|unable to (?:get local issuer|verify the first) cert|certificate (?:has expired|signed by unknown|is not (?:trusted|valid))|` +
-			`x509: |PKIX path|invalid peer certificate|remote certificate is invalid|ERR_TLS_CERT|certificate verify failed`},
-		{kind: NotTLS, pattern: `(?i)wrong[ _]version[ _]number`},
-		{kind: Unresolved, pattern: `(?:ENOTFOUND|EAI_AGAIN|querySrv E\w+) ([\w.\[\]:-]*[\w\]])|UnknownHostException: ([\w.-]+)|lookup ([\w.-]+)(?: on \S+)?: |(?i:(?:translate|resolve) host(?: ?name)?:? )["']?([\w.-]+)|` +
-			`Unknown MySQL server host '([^']+)'`},
-		{kind: Unresolved, pattern: `(?i)ENOTFOUND\b.*getaddrinfo|\bENOTFOUND\b|EAI_AGAIN|gaierror|getaddrinfo|Name or service not known|nodename nor servname|failure in name resolution|no such host|` +
-			`failed to lookup address|ERR_NAME_NOT_RESOLVED|UnresolvedAddress|Name does not resolve|SocketException \((?:11|0x\w+)\): Resource temporarily`},
-		{kind: Refused, pattern: `connect (?:ENOENT|ECONNREFUSED) ([/\\]\S+)|dial unix (\S+): connect: (?:no such|connection ref)|on socket "([^"]+)" failed: (?:No such|Connection ref)|through socket '([^']+)'`},
-		{kind: Refused, pattern: `(?i)ECONNREFUSED|Connection ?Refused|Connect call failed|actively refused|(?:errno|os error|winerror) (?:111|61|10061)\b|ERR_CONNECTION_REFUSED|connection to .* was refused`},
-		{kind: Unanswered, pattern: `(?i)connect (?:ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL)|ECONNRESET|Connect(?:ion)?Timeout|connect(?:ion)? timed? ?out|network is unreachable|no route to host|` +
-			`dial tcp .*timeout|connection reset by peer|socket hang up|ServerSelection|All connection attempts failed|java\.net\.ConnectException|Communications link failure|httpx\.ConnectError`},
-		{kind: Rejected, pattern: `(?i)password authentication failed|Permission denied \(publickey|could not read Username for|access denied for user|login failed for user|WRONGPASS|NOAUTH |ER_ACCESS_DENIED|bad credentials|invalid_(?:grant|client|auth|token|api_key)\b|` +
-			`\b401\W+unauthorized|\b403\W+forbidden|(?:status(?: ?code)?|HTTP(?: error)?|error code|returned|responded with)\W+40[13]\b|InvalidClientTokenId|ExpiredToken|AADSTS\d+`},
-		{kind: BadStatus, pattern: `(?i)(?:status(?: ?code)?|HTTP(?: error)?|error code|responded with)\W+(?P<value>[45]\d\d)\b|\b(?P<value>[45]\d\d) (?:Client Error|Server Error|Not Found|Too Many Requests|Bad Gateway|Service Unavailable)`},
-	}
-}
-
 const (
 	hostName pattern = `(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|[A-Za-z][\w-]*(?:\.[\w-]+)*|\[[\da-f:]+\]|::1)`
 	// hostAndPort are the ways in which libraries write the two apart.

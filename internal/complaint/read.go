@@ -14,12 +14,16 @@ type Reading struct {
 	// Complaint is the error that the text ends with. Programs that work print alarming lines too, so an
 	// error that was followed by another is not this one.
 	Complaint
+	// Candidates are the ways to read that error, the best first. Complaint is the first.
+	Candidates []Complaint
 	// Usage is the program's instructions, which name every option and so are not read as errors.
 	Usage []string
 
 	// Source is where OfTrace found the text.
 	Source string
 
+	// output is all that the program printed, on either stream.
+	output     []string
 	statements []*statement
 	all        func() []Complaint
 }
@@ -71,8 +75,8 @@ func read(texts []string) Reading {
 	r.statements, r.Usage = grouped(lines)
 	r.all = sync.OnceValue(r.readAll)
 	r.Complaint = r.lastWord()
-	if r.Kind == Unknown && len(r.Frames) == 0 {
-		// A program that keeps retrying may be cut off at any line of its round.
+	if r.Kind == Unknown && (len(r.Frames) == 0 || givesUp.Matches(r.Message)) {
+		// A program that keeps retrying may be cut off at any line of its round, or end by saying that it has had enough.
 		for _, c := range r.All() {
 			if c.Repeats > 0 && c.OfNetwork() && !c.Optional {
 				r.Complaint = c
@@ -82,6 +86,8 @@ func read(texts []string) Reading {
 	if r.Usage != nil && (r.Line == "" || r.Survived || r.Kind == Unknown && !r.failsAnywhere()) {
 		r.Complaint = usageComplaint(r.Usage)
 	}
+	r.Candidates = r.rivals(r.Complaint)
+	r.Complaint = r.Candidates[0]
 	return r
 }
 
@@ -169,7 +175,8 @@ const (
 	progress pattern = `(?i)\b(?:running (?:on|at|via|with)|started|ready|listening|connected|initiali[sz]ed|loaded|registered)\b`
 	// consequence is an error that only sums up the one before it.
 	consequence pattern = `(?i)^(?:(?:fatal|error|fatal error)\W+)?(?:(?:the )?(?:mcp )?server )?(?:(?:failed to|unable to|could not|couldn't|cannot|can't|error) ` +
-		`(?:start|init|launch|run|continue|proceed|connect|load|create|set ?up|boot)[^:]*|(?:invalid|bad) config\w*|Command .* returned non-zero exit status \d+|[^:]* (?:failed|aborted)(?: after [^:]*)?|[^:]*(?:giving up|exiting|will exit|max(?:imum)? \w*\s?(?:retries|attempts))[^:]*)\W*$`
+		`(?:start|init|launch|run|continue|proceed|connect|load|create|set ?up|boot)[^:]*|(?:invalid|bad) config\w*|Command .* returned non-zero exit status \d+|[^:]* (?:failed|aborted)(?: after [^:]*)?|[^:]*(?:exiting|will exit|` + givesUp + `)[^:]*)\W*$`
+	givesUp pattern = `(?i:giving up|(?:max(?:imum)?|too many) \w*\s?(?:retries|attempts))`
 	// elaborates is a sentence about the one before it.
 	elaborates pattern = `(?i)^(?:this|it|that|these|they|without|otherwise|note|details?|reason|expected|received|current|searched|tried|looked|(?:possible|common) )\b`
 	word       pattern = `(\pL{2,})`
@@ -242,7 +249,7 @@ func better(later, earlier Complaint) Complaint {
 		return later
 	}
 	if earlier.Kind == Unknown && later.Kind != Unknown {
-		earlier.Kind, earlier.Subject = later.Kind, later.Subject
+		earlier.Kind, earlier.Subject, earlier.Rule, earlier.Basis = later.Kind, later.Subject, later.Rule, later.Basis
 	}
 	return earlier
 }
@@ -296,11 +303,14 @@ func (r Reading) advisedBefore(at int) bool {
 	return r.statements[at].head().level == unmarked && at > 0 && strings.HasSuffix(r.statements[at-1].head().text, ":")
 }
 
-// complaintAt reads one statement, with the help of those around it.
 func (r Reading) complaintAt(at int) Complaint {
+	return r.inContext(r.statements[at].candidates()[0], at)
+}
+
+// inContext completes a reading of one statement with the help of those around it.
+func (r Reading) inContext(c Complaint, at int) Complaint {
 	s := r.statements[at]
-	c, l := s.interpret()
-	c.Line, c.Message, c.Frames = l.printed, cmp.Or(c.Message, l.text), s.frames
+	c.at, c.Frames = at, s.frames
 	c.Survived = !s.isMarked() && s.head().level != unmarked || !s.thrown && recovers.Matches(s.head().text)
 
 	paragraph := s.text()
@@ -319,13 +329,13 @@ func (r Reading) complaintAt(at int) Complaint {
 	c.Needs = cmp.Or(c.Needs, framework.Group(paragraph))
 	c.addNames(s, paragraph)
 	if c.Kind == Unknown && (c.Command != "" || c.Advice != "" || len(c.Options) > 0 && !s.head().npm && !failedRun.Matches(paragraph)) {
-		c.Kind = Demand
+		c.Kind, c.Rule, c.Basis = Demand, "advice", Prose
 	}
 	if c.Subject == "" && (c.OfNetwork() || c.Is(Untrusted, NotTLS, Rejected, BadStatus)) {
 		c.Subject = cmp.Or(addressIn(paragraph), addressIn(strings.Join(s.source, "\n")), r.addressBefore(at))
 	}
 	// Attempts are counted, and the same error may be logged under several headings.
-	said := withoutDigits(l.text)
+	said := withoutDigits(c.text)
 	for _, earlier := range r.statements[max(at-maxSkipped, 0):at] {
 		text := earlier.gist()
 		if said != "" && strings.Contains(text, said) || c.Subject != "" && c.OfNetwork() && strings.Contains(earlier.text(), c.Subject) && earlier.isMarked() {

@@ -126,6 +126,7 @@ func TestWhichErrorIsTheLastWord(t *testing.T) {
 	check(t, [][2]string{
 		{refused + "Failed to start server\nShutting down", "refused 127.0.0.1:5432"},
 		{refused + "Make sure that DATABASE_URL is set correctly", "refused 127.0.0.1:5432 variables=DATABASE_URL"},
+		{refused + refused + "[Fatal] Stack: Error: too many retries\n    at connect (/srv/a.js:1:1)", "refused 127.0.0.1:5432"},
 		{refused + "fatal: index is damaged", ""},
 		{refused + "MAP_KEY is required", "no-variable MAP_KEY"},
 		{refused + "Server running on stdio", "refused 127.0.0.1:5432 survived"},

@@ -2,71 +2,86 @@ package complaint
 
 import (
 	"cmp"
-	"slices"
+	_ "embed"
 	"strings"
+	"sync"
 
 	"mcp-doctor/internal/lazy"
 )
 
 type pattern = lazy.Pattern
 
+//go:embed rules.txt
+var rulesFile string
+
 // rule is one way to word a kind of complaint. The pattern's groups are named for the fields that they fill, and
 // its first group without a name is the subject.
 type rule struct {
-	kind    Kind
-	pattern pattern
-	// subject is for wording that implies its subject.
-	subject string
+	// implies holds the rule's id and kind, and whatever its wording implies.
+	implies                   Complaint
+	pattern                   pattern
+	examples, counterexamples []string
 }
 
-// exactRules hold the wording of runtimes, systems and well-known libraries. An error often wraps a plainer one,
-// as a missing library does "no such file", so the more particular rules come first.
-func exactRules() []rule {
-	return slices.Concat(launcherRules(), codeRules(), argumentRules(), networkRules(), fileRules(), sessionRules())
-}
-
-// interpret finds a statement's kind and the line that shows it. Exact wording anywhere in a chain of causes
-// counts for more than the prose that a program wraps around it.
-func (s *statement) interpret() (Complaint, line) {
-	for _, message := range s.messages {
-		if c, l := s.lackedFeature(message); c.Kind != Unknown {
-			return c, l
-		}
-		if c, l := firstMatch(exactRules(), message); c.Kind != Unknown {
-			return s.refined(c, l), l
-		}
-		if c, l := s.settings(message); c.Kind != Unknown {
-			return c, l
-		}
-	}
-	for _, rules := range [][]rule{defectRules(), proseRules()} {
-		for _, message := range s.messages {
-			if c, l := firstMatch(rules, message); c.Kind != Unknown {
-				return s.refined(c, l), l
+// rules are those of each section of the file, in order.
+var rules = sync.OnceValue(func() map[Basis][]*rule {
+	sections := map[string]Basis{"signal": Signal, "defect": Symptom, "prose": Prose, "sign": noBasis}
+	all := map[Basis][]*rule{}
+	var section Basis
+	var current *rule
+	var macros []string
+	for text := range strings.Lines(rulesFile) {
+		key, value, _ := strings.Cut(strings.TrimRight(text, "\r\n"), " ")
+		first, rest, _ := strings.Cut(value, " ")
+		switch key {
+		case "", "#":
+		case "define":
+			macros = append(macros, "<<"+first+">>", strings.NewReplacer(macros...).Replace(rest))
+		case "section":
+			section = sections[value]
+		case "\tsubject":
+			current.implies.Subject = value
+		case "\tmodule":
+			current.implies.Module, current.implies.Needs = first, rest
+		case "\tfinding":
+			current.implies.Wording = &Wording{Code: first, Message: rest}
+		case "\thelp":
+			current.implies.Wording.Help = value
+		case "\t+":
+			current.examples = append(current.examples, value)
+		case "\t|":
+			current.examples[len(current.examples)-1] += "\n" + value
+		case "\t-":
+			current.counterexamples = append(current.counterexamples, value)
+		default:
+			if strings.Contains(rest, "<<") {
+				rest = strings.NewReplacer(macros...).Replace(rest)
 			}
+			current = &rule{implies: Complaint{Rule: key, Kind: Kind(first), Basis: section}, pattern: pattern("(?m)" + rest)}
+			all[section] = append(all[section], current)
 		}
 	}
-	return Complaint{}, s.telling()
-}
+	return all
+})
 
-func firstMatch(rules []rule, message []line) (Complaint, line) {
+// firstMatch reads a message by one section's rules, and gives the line that shows the result.
+func firstMatch(section Basis, message []line) (Complaint, line) {
 	message = message[:min(len(message), maxMessage)]
 	text := joined(message)
 	text = text[:min(len(text), maxText)]
-	for _, r := range rules {
-		expression := ("(?m)" + r.pattern).Regexp()
+	for _, r := range rules()[section] {
+		expression := r.pattern.Regexp()
 		at := expression.FindStringSubmatchIndex(text)
 		if at == nil {
 			continue
 		}
-		c := Complaint{Kind: r.kind}
+		c := r.implies
 		fields := map[string]*string{"": &c.Subject, "needs": &c.Needs, "has": &c.Has, "value": &c.Value, "module": &c.Module}
 		for i, name := range expression.SubexpNames() {
 			if i > 0 && at[2*i] >= 0 {
 				*fields[name] = cmp.Or(*fields[name], strings.TrimSpace(text[at[2*i]:at[2*i+1]]))
 			}
 		}
-		c.Subject = cmp.Or(c.Subject, r.subject)
 		l := lineAt(message, at[0])
 		if l.npm && opensOnly.Matches(l.text) {
 			l = (&statement{messages: [][]line{message}}).telling()
@@ -84,19 +99,4 @@ func lineAt(message []line, offset int) line {
 		}
 	}
 	return line{}
-}
-
-// refined finds the subject where the wording has no fixed place for it, and tells apart kinds that share their wording.
-func (s *statement) refined(c Complaint, l line) Complaint {
-	switch c.Kind {
-	case Refused, Unresolved, Unanswered, Untrusted, NotTLS, Rejected, BadStatus, NoRegistry:
-		return s.withAddress(c, l)
-	case PortTaken, PortForbidden:
-		c.Subject = cmp.Or(c.Subject, portIn.Group(l.text), portIn.Group(s.text()))
-	case NoFile, Forbidden, ReadOnly, Locked, WrongType, Unparsable, DiskFull, OtherMachine, OtherABI:
-		return s.withPath(c, l)
-	case Unbuilt, WrongVersion, Moved:
-		return s.withCode(c)
-	}
-	return c
 }

@@ -75,7 +75,7 @@ func TestRuntimes(t *testing.T) {
 		"node/file-forbidden":            "forbidden /logs",
 		"node/file-is-folder":            "wrong-type /etc",
 		"node/file-missing":              "no-file /etc/notes/My Notes.json",
-		"node/heap":                      "exhausted memory",
+		"node/heap":                      "exhausted",
 		"node/json-damaged":              "unparsable",
 		"node/module-missing":            "no-module left-pad",
 		"node/native-damaged":            "other-machine /srv/notes/addon.node",

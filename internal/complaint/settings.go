@@ -99,21 +99,21 @@ func (s *statement) settings(message []line) (Complaint, line) {
 	message = message[:min(len(message), 2*maxMessage)]
 	text := joined(message)
 	if name := unsetByRuntime.Group(text); name != "" && name != "Error" && name != "value" {
-		return Complaint{Kind: NoVariable, Subject: name, Variables: []string{name}, Declared: true}, lineWith(message, name)
+		return unset(name), lineWith(message, name)
 	}
 	if name := missingKey.Group(text); name != "" && s.readsEnviron() {
-		return Complaint{Kind: NoVariable, Subject: name, Variables: []string{name}, Declared: true}, message[0]
+		return unset(name), message[0]
 	}
 	if strings.Contains(text, "IndexError") && len(s.source) > 0 && strings.Contains(strings.Join(s.source[max(len(s.source)-2, 0):], ""), "argv[") {
-		return Complaint{Kind: NoArgument}, message[0]
+		return Complaint{Kind: NoArgument, Rule: "argv-index", Basis: Signal}, message[0]
 	}
 	if name := placeholder.Group(text); name != "" {
-		return Complaint{Kind: NoSetting, Subject: name, Variables: []string{asVariable(name)}, Declared: strings.Contains(text, "placeholder")}, lineWith(message, name)
+		return Complaint{Kind: NoSetting, Rule: "placeholder", Basis: Signal, Subject: name, Variables: []string{asVariable(name)}, Declared: strings.Contains(text, "placeholder")}, lineWith(message, name)
 	}
 	if c, l := validation(message); c.Kind != Unknown {
 		return c, l
 	}
-	if c, _ := firstMatch(defectRules(), message); c.Kind != Unknown {
+	if c, _ := firstMatch(Symptom, message); c.Kind != Unknown {
 		return Complaint{}, line{}
 	}
 	for i, l := range message {
@@ -127,7 +127,8 @@ func (s *statement) settings(message []line) (Complaint, line) {
 			continue
 		}
 		certain := calledVariable.Matches(sentence) || slices.ContainsFunc(names, settingEnding.Matches)
-		c := Complaint{Subject: names[0], Variables: names, Options: optionsIn(sentence), Either: either.Matches(sentence), Declared: calledVariable.Matches(sentence)}
+		c := Complaint{Rule: "names-variable", Basis: Naming, Subject: names[0], Variables: names, Options: optionsIn(sentence),
+			Either: either.Matches(sentence), Declared: calledVariable.Matches(sentence)}
 		switch {
 		case otherNeed(sentence, names[0]):
 			continue
@@ -145,10 +146,14 @@ func (s *statement) settings(message []line) (Complaint, line) {
 	return Complaint{}, line{}
 }
 
+func unset(name string) Complaint {
+	return Complaint{Kind: NoVariable, Rule: "unset-variable", Basis: Signal, Subject: name, Variables: []string{name}, Declared: true}
+}
+
 // otherNeed reports whether an error first names a file, program or address, so that its variable is only the way to name another.
 func otherNeed(sentence, name string) bool {
 	before, _, _ := strings.Cut(sentence, name)
-	c, _ := firstMatch(proseRules(), []line{{text: before}})
+	c, _ := firstMatch(Prose, []line{{text: before}})
 	return c.Is(NoProgram, Unanswered, Rejected) || c.Is(NoFile) && pathIn(before) != ""
 }
 

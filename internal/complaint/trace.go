@@ -32,12 +32,12 @@ func mayComplain(text string) bool {
 // check the same one that causes judge.
 func OfTrace(trace evidence.Trace) Reading {
 	said := ofOutput(trace)
-	if trace.OwnLog == nil || said.isSpecific() && !said.Survived {
-		return said
+	if trace.OwnLog != nil && (!said.isSpecific() || said.Survived) {
+		if logged := readFrom(Log, trace.OwnLog.Text); logged.isSpecific() {
+			said = logged
+		}
 	}
-	if logged := readFrom(Log, trace.OwnLog.Text); logged.isSpecific() {
-		return logged
-	}
+	said.output = slices.Concat(trace.Stdout.Noise, []string{trace.Stdout.Unended}, trace.Stderr)
 	return said
 }
 

@@ -49,7 +49,7 @@ func validation(message []line) (Complaint, line) {
 	}
 	issues := issuesIn(text)
 	missing := slices.DeleteFunc(slices.Clone(issues), func(each issue) bool { return each.field == "" || !absent.Matches(each.fault) })
-	c := Complaint{Kind: BadSetting, Declared: ofSettings.Matches(text) || calledVariable.Matches(text)}
+	c := Complaint{Kind: BadSetting, Rule: "validation", Basis: Signal, Declared: ofSettings.Matches(text) || calledVariable.Matches(text)}
 	switch {
 	case len(issues) == 0:
 		return Complaint{}, line{}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
-	"runtime/debug"
 	"unsafe"
 )
 
@@ -38,12 +37,12 @@ func holds(file io.ReaderAt, data []byte) bool {
 	return true
 }
 
-// makeRoom comes before each copy of a file. Left alone, the collector lets as much garbage gather as there is live
-// data, and so doubles what a large file costs. Collecting often is cheap here, since text holds no pointers.
+// BeforeLargeCopy is called before each copy of a large file, so that a program can make room for it.
+var BeforeLargeCopy = func() {}
+
 func makeRoom(size int) {
 	if size > 4<<20 {
-		debug.SetGCPercent(5)
-		debug.FreeOSMemory()
+		BeforeLargeCopy()
 	}
 }
 

@@ -52,6 +52,8 @@ type Experiment struct {
 	ID      string  `json:"id" redact:"-"`
 	Title   string  `json:"title"`
 	Verdict Verdict `json:"verdict"`
+	// Passed names the withheld variables that the trial passed on.
+	Passed []string `json:"passed,omitempty" redact:"-"`
 	// Reason says why the engine did not run it.
 	Reason  Reason   `json:"reason,omitempty"`
 	Trial   Outcome  `json:"trial"`
@@ -72,6 +74,9 @@ const (
 	// Superseded is a second look at the same entry, whose clearer trace has become the case's own.
 	Superseded Verdict = "superseded"
 )
+
+// Helped reports whether the change got past the fault.
+func (v Verdict) Helped() bool { return v == Cured || v == Further }
 
 // Reason is why a trial was not run.
 type Reason string

@@ -78,6 +78,8 @@ type Problem struct {
 	Message string `json:"message"`
 	Line    int    `json:"line,omitempty"`
 	Column  int    `json:"column,omitempty"`
+	// InHeaders marks a reference in the headers of a remote entry.
+	InHeaders bool `json:"inHeaders,omitempty"`
 	// Text is the whole offending line.
 	Text string `json:"text,omitempty"`
 	Help string `json:"help,omitempty"`

@@ -29,6 +29,8 @@ type Launcher struct {
 	UnbufferedOption string
 	// LateOptions are those of its own that people put after the server's name.
 	LateOptions string
+	// Bypass says how to do without a build tool that keeps stdin from the server.
+	Bypass string
 	// RefusesYes means that it has no -y, which people carry over from npx.
 	RefusesYes bool
 	// ShellOptions give it a command in place of a package. With neither, it opens a shell.
@@ -110,6 +112,8 @@ var table = []Launcher{
 		commands:    []string{"docker run", "docker container run", "docker exec", "podman run", "podman container run", "podman exec"}},
 	{Name: "node", commands: []string{"node", "nodejs"}, Runtime: "node", Role: RunsFile, valued: nodeValued,
 		codeOptions: []string{"-e", "--eval", "-p", "--print"}, isScript: func(Invocation) bool { return true }},
+	{Name: "gradle", commands: []string{"gradle", "gradlew"},
+		Bypass: "build the server once, with the task installDist or shadowJar, and make the script or java -jar the command"},
 	{Name: "bun", commands: []string{"bun run", "bun"}, valued: nodeValued, isScript: namesFile},
 	{Name: "deno", commands: []string{"deno run", "deno"}, valued: nodeValued, isScript: namesFile},
 	{Name: "python", commands: []string{"python", "pythonw", "py", "pypy"}, Runtime: "python", Role: RunsFile, valued: "-c -W -X",

@@ -93,7 +93,10 @@ func (inv *Invocation) enter(at int, posix bool) bool {
 	if inv.origins[at].quote != nil {
 		return false
 	}
-	tokens, _ := tokenize(inv.Words[at], posix)
+	tokens, closed := tokenize(inv.Words[at], posix)
+	if !closed {
+		tokens = nil
+	}
 	var chosen, current []token
 	piped := false
 	for _, t := range append(tokens, token{text: ";", operator: true}) {

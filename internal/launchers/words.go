@@ -1,6 +1,7 @@
 package launchers
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -46,25 +47,35 @@ func tokenize(line string, posix bool) (tokens []token, ok bool) {
 				text.WriteByte(c)
 			}
 		}
-		if quote != 0 {
-			return nil, false
-		}
 		tokens = append(tokens, token{text.String(), start, i, false})
+		if quote != 0 {
+			return tokens, false
+		}
 	}
 	return tokens, true
 }
 
 // SplitLine splits a plain command line into words. It returns nil for one that needs a shell.
 func SplitLine(line, os string) []string {
-	tokens, _ := tokenize(line, os != "windows")
-	var words []string
-	for _, t := range tokens {
-		if t.operator {
-			return nil
-		}
-		words = append(words, t.text)
+	tokens, closed := tokenize(line, os != "windows")
+	if !closed || slices.ContainsFunc(tokens, func(t token) bool { return t.operator }) {
+		return nil
 	}
-	return words
+	return textsOf(tokens)
+}
+
+// Readings are the ways to split a line whose shell is not known: as POSIX does, as Windows does, and at white space.
+func Readings(line string) [][]string {
+	posix, _ := tokenize(line, true)
+	windows, _ := tokenize(line, false)
+	return slices.CompactFunc([][]string{textsOf(posix), textsOf(windows), strings.Fields(line)}, slices.Equal)
+}
+
+func textsOf(tokens []token) (texts []string) {
+	for _, t := range tokens {
+		texts = append(texts, t.text)
+	}
+	return texts
 }
 
 // Quote joins words into a line for a person to paste: into a POSIX shell, or on Windows into PowerShell.

@@ -145,8 +145,10 @@ func (st *store) learnArgs(argv []string, depth int) {
 		case (tokenLike(value) || keyLike(value) && some(value, isUpper)) && i > 0 && value[0] != '-' && !isPath(value):
 			st.learnSecret(name, value)
 		default:
-			if words := shellWords(value); len(words) > 1 && depth < maxShellDepth {
-				st.learnArgs(slices.Insert(words, 0, ""), depth+1) // no longer a whole line
+			for _, words := range launchers.Readings(value) {
+				if len(words) > 1 && depth < maxShellDepth {
+					st.learnArgs(slices.Insert(words, 0, ""), depth+1) // no longer a whole line
+				}
 			}
 			st.learnEmbedded(name, value)
 		}
@@ -169,39 +171,4 @@ func restOfLogin(address string, following []string) string {
 		}
 	}
 	return ""
-}
-
-// shellWords splits a command line well enough to find its values. Outside
-// double quotes a backslash escapes only a space or a quote, so Windows paths
-// survive.
-func shellWords(line string) []string {
-	var words []string
-	var word []byte
-	var quote byte
-	flush := func() {
-		if len(word) > 0 {
-			words, word = append(words, string(word)), word[:0]
-		}
-	}
-	for i := 0; i < len(line); i++ {
-		c, next := line[i], byteAt(line, i+1)
-		switch {
-		case c == '\\' && (quote == 0 && (next == ' ' || isQuote(next)) || quote == '"' && strings.IndexByte("\"\\$`", next) >= 0):
-			word = append(word, next)
-			i++
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-		case quote == 0 && (isSpace(c) || c == ';' && isSpace(next)):
-			flush()
-		case quote == 0 && c == '&' && next == '&':
-			flush()
-			i++
-		default:
-			word = append(word, c)
-		}
-	}
-	flush()
-	return words
 }

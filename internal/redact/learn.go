@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"mcp-doctor/internal/launchers"
 )
 
 const (
@@ -73,7 +75,9 @@ func (st *store) learnConfigured(name, value string) {
 			st.learnURL(name, core) // as in SECRET_PATH, the hidden part of an address
 		}
 	case strings.HasPrefix(core, "--"), core[0] == '-' && (strings.HasSuffix(name, "_OPTS") || strings.HasSuffix(name, "_OPTIONS")):
-		st.learnArgs(shellWords(core), 1)
+		for _, words := range launchers.Readings(core) {
+			st.learnArgs(words, 1)
+		}
 	case isURL(core):
 		if st.learnURL(name, core) {
 			st.configured[setting{name, core}] = true

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/internal/wire"
@@ -102,7 +103,7 @@ func (t *Transcript) callAnswered(e *wire.Event) {
 		c.Error = rpcError(e)
 	case e.IsError:
 		reason := cmp.Or(wire.ResultText(e.Body), detailIn(e.Members().Object("result"), "structuredContent"))
-		c.Error = &evidence.RPCError{Message: cmp.Or(clip(reason, maxKept), e.Reason, "(the tool gave no reason)")}
+		c.Error = &evidence.RPCError{Message: cmp.Or(clip.Words(reason, maxKept), e.Reason, "(the tool gave no reason)")}
 	case e.Detail != "": // a client's log has its verdict, but not the reply
 		c.Invalid = e.Detail
 	case c.Method == "":
@@ -159,9 +160,9 @@ func (t *Transcript) spoilsCall(e *wire.Event) bool {
 	}
 	switch c := t.pending[id]; {
 	case c != nil && e.Unended:
-		c.Stdout = evidence.Stdout{Unended: clip(fused, maxKept), UnendedReply: true}
+		c.Stdout = evidence.Stdout{Unended: clip.Words(fused, maxKept), UnendedReply: true}
 	case c != nil:
-		c.Stdout = evidence.Stdout{Fused: clip(fused, maxKept)}
+		c.Stdout = evidence.Stdout{Fused: clip.Words(fused, maxKept)}
 		t.endCall(c, e.At, evidence.EndGarbled)
 	case e.Unended && e.IsReply() && t.pending[e.ID] != nil:
 		t.pending[e.ID].Stdout = evidence.Stdout{Unended: "(the reply to the call)", UnendedReply: true}
@@ -236,7 +237,7 @@ func (t *Transcript) Request(id wire.ID, made evidence.ToolCall) {
 	if c := t.pending[id]; c != nil {
 		c.Requested = true
 		if made.Typed {
-			c.Values = clip(string(made.Arguments), maxKept)
+			c.Values = clip.Words(string(made.Arguments), maxKept)
 		}
 	}
 }

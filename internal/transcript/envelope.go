@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
 )
@@ -22,16 +23,16 @@ func (t *Transcript) envelopeDefects(request, reply *wire.Event) (defects []evid
 		switch {
 		case name == "jsonrpc" || name == "id" || name == "result":
 		case name == "error" || name == "method":
-			add(evidence.MixedReply, "%q: %s stands beside the result, and must be left out", name, clip(string(members[name]), 40))
+			add(evidence.MixedReply, "%q: %s stands beside the result, and must be left out", name, clip.Words(string(members[name]), 40))
 		case len(defects) < maxFaults:
-			add(evidence.ExtraMember, "%q stands beside the result, where only jsonrpc and id belong", clip(name, 100))
+			add(evidence.ExtraMember, "%q stands beside the result, where only jsonrpc and id belong", clip.Words(name, 100))
 		}
 	}
 	switch id := members["id"]; {
 	case typeOf(id) == jsonText && !strings.HasPrefix(string(request.ID), `"`):
 		add(evidence.QuotedID, "the id is the text %s, but the request had the number", id)
 	case typeOf(id) == jsonNumber && string(id) != string(request.ID):
-		add(evidence.FractionalID, "the id is %s, but the request had %s", clip(string(id), 40), request.ID)
+		add(evidence.FractionalID, "the id is %s, but the request had %s", clip.Words(string(id), 40), request.ID)
 	}
 	if reply.Part > 0 && request.Part == 0 && !t.remote() {
 		add(evidence.UnaskedBatch, "the reply is wrapped in a list, as only a batch's may be")

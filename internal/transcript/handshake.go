@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
 )
@@ -99,7 +100,7 @@ func (t *Transcript) sent(e *wire.Event) {
 func (t *Transcript) introduce(info wire.Object) {
 	name, _ := info.Text("name")
 	version, _ := info.Text("version")
-	t.trace.Client = clip(strings.TrimSpace(name+" "+version), 200)
+	t.trace.Client = clip.Words(strings.TrimSpace(name+" "+version), 200)
 	client := clients.Introduced(name)
 	t.anyRevision, t.skipsBOM = client != nil && client.AnyRevision, client != nil && client.SkipsBOM
 }
@@ -138,7 +139,7 @@ func (t *Transcript) reply(e *wire.Event) {
 			t.workedAt = e.At
 		}
 	case e.ID == "" && t.notified && !t.over():
-		t.trace.Unasked = clip(cmp.Or(e.Body, summary(e)), maxKept)
+		t.trace.Unasked = clip.Words(cmp.Or(e.Body, summary(e)), maxKept)
 	case t.awaited != nil && t.trace.End == "" && t.resembles(e):
 		t.trace.Invalid = wrongID(e.ID, t.awaited.ID)
 		t.End(e.At, evidence.EndRefused)
@@ -146,7 +147,7 @@ func (t *Transcript) reply(e *wire.Event) {
 }
 
 func wrongID(reply, request wire.ID) string {
-	return fmt.Sprintf("the reply has the id %s, but the request had %s", cmp.Or(clip(string(reply), 200), "missing"), request)
+	return fmt.Sprintf("the reply has the id %s, but the request had %s", cmp.Or(clip.Words(string(reply), 200), "missing"), request)
 }
 
 // resembles reports whether a reply with the wrong id is plainly meant for the awaited request.
@@ -208,7 +209,7 @@ func rpcError(e *wire.Event) *evidence.RPCError {
 		message = strings.TrimPrefix(message+": "+detail, ": ")
 	}
 	supported := failure.Object("data").Texts("supported")
-	return &evidence.RPCError{Code: e.Code, Message: clip(cmp.Or(message, e.Reason, string(members["error"])), maxKept),
+	return &evidence.RPCError{Code: e.Code, Message: clip.Words(cmp.Or(message, e.Reason, string(members["error"])), maxKept),
 		Supported: supported[:min(len(supported), 20)]}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/internal/wire"
@@ -59,7 +60,7 @@ func newHello(version string, info, capabilities wire.Object) *evidence.Hello {
 	release, _ := info.Text("version")
 	maps.DeleteFunc(capabilities, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
 	declared := slices.Sorted(maps.Keys(capabilities))
-	return &evidence.Hello{Protocol: clip(version, 200), Name: clip(name, 200), Version: clip(release, 200),
+	return &evidence.Hello{Protocol: clip.Words(version, 200), Name: clip.Words(name, 200), Version: clip.Words(release, 200),
 		Capabilities: declared[:min(len(declared), maxFaults)]}
 }
 
@@ -106,7 +107,7 @@ func (t *Transcript) page(result wire.Object) (fault string) {
 	if cursor, ok := result.Text("nextCursor"); ok {
 		switch {
 		case t.cursors[cursor] && !redact.HasMask(cursor):
-			tools.Loop = fmt.Sprintf("page %d repeats the cursor %q", tools.Pages, clip(cursor, 200))
+			tools.Loop = fmt.Sprintf("page %d repeats the cursor %q", tools.Pages, clip.Words(cursor, 200))
 			tools.EmptyCursor = cursor == ""
 			return ""
 		case tools.Pages == maxPages:
@@ -128,7 +129,7 @@ func (t *Transcript) tool(raw json.RawMessage) {
 	name, named := tool.Text("name")
 	note := func(faults *[]evidence.ToolFault, fault string) {
 		if fault != "" && len(*faults) < maxFaults {
-			*faults = append(*faults, evidence.ToolFault{Tool: clip(name, 300), Fault: fault})
+			*faults = append(*faults, evidence.ToolFault{Tool: clip.Words(name, 300), Fault: fault})
 		}
 	}
 	if !named {
@@ -141,11 +142,11 @@ func (t *Transcript) tool(raw json.RawMessage) {
 		note(&tools.BadNames, nameFault(name, t.names[name]))
 	}
 	if len(tools.Names) < maxTools {
-		t.names[name], tools.Names = true, append(tools.Names, clip(name, 300))
+		t.names[name], tools.Names = true, append(tools.Names, clip.Words(name, 300))
 	}
 	broken := ""
 	for _, defect := range toolShape(tool, t.modern()) {
-		t.noteDefect(defect.Kind, defect.Fault, clip(name, 300))
+		t.noteDefect(defect.Kind, defect.Fault, clip.Words(name, 300))
 		if breaksProtocol(defect.Kind) {
 			broken = cmp.Or(broken, defect.Fault)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/internal/wire"
@@ -103,7 +104,7 @@ func helloShape(result wire.Object) (isNull, isWrong string) {
 	experimental := capabilities.Object("experimental")
 	for _, name := range slices.Sorted(maps.Keys(experimental)) {
 		if typeOf(experimental[name]) != jsonObject {
-			found.wrong = cmp.Or(found.wrong, "capabilities.experimental."+clip(name, 200)+" must be an object")
+			found.wrong = cmp.Or(found.wrong, "capabilities.experimental."+clip.Words(name, 200)+" must be an object")
 		}
 	}
 	return found.null, found.wrong
@@ -114,7 +115,7 @@ type toolDefects []evidence.Defect
 
 func (d *toolDefects) add(kind evidence.DefectKind, fault string) {
 	if fault != "" && !slices.ContainsFunc(*d, func(old evidence.Defect) bool { return old.Kind == kind }) {
-		*d = append(*d, evidence.Defect{Kind: kind, Fault: clip(fault, maxKept)})
+		*d = append(*d, evidence.Defect{Kind: kind, Fault: clip.Words(fault, maxKept)})
 	}
 }
 
@@ -160,7 +161,7 @@ func (d *toolDefects) checkInput(schema wire.Object) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(schema.Object("properties"))) {
 		if name == "" || len(name) > 64 || strings.ContainsFunc(name, isOddInName) {
-			d.add(evidence.PropertyKey, fmt.Sprintf("the name of its property %q is not 1 to 64 letters, digits, _, . and -", clip(name, 200)))
+			d.add(evidence.PropertyKey, fmt.Sprintf("the name of its property %q is not 1 to 64 letters, digits, _, . and -", clip.Words(name, 200)))
 		}
 	}
 }
@@ -202,7 +203,7 @@ func (d *toolDefects) checkRoot(path string, schema wire.Object) {
 	d.add(evidence.RootKeyword, isWrong)
 	properties := schema.Object("properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		at := path + ".properties." + clip(name, 200)
+		at := path + ".properties." + clip.Words(name, 200)
 		switch typeOf(properties[name]) {
 		case jsonObject, jsonList:
 			d.checkSchema(at, properties[name], 1)
@@ -240,12 +241,12 @@ func (d *toolDefects) checkSchema(path string, raw json.RawMessage, depth int) {
 	}
 	for _, kind := range kinds {
 		if !slices.Contains([]string{"string", "number", "integer", "boolean", "array", "object", "null"}, kind) && !redact.HasMask(kind) {
-			d.add(evidence.InnerValue, fmt.Sprintf("%s.type is %q, which JSON Schema does not have", path, clip(kind, 200)))
+			d.add(evidence.InnerValue, fmt.Sprintf("%s.type is %q, which JSON Schema does not have", path, clip.Words(kind, 200)))
 		}
 	}
 	properties := schema.Object("properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		d.checkSchema(path+".properties."+clip(name, 200), properties[name], depth+1)
+		d.checkSchema(path+".properties."+clip.Words(name, 200), properties[name], depth+1)
 	}
 	d.checkBranches(path, schema, depth)
 }

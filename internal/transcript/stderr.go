@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcp-doctor/internal/charset"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func (t *Transcript) logged(e *wire.Event) {
 		return
 	}
 	s := &t.stderr
-	line := clip(strings.TrimRight(charset.Decode([]byte(e.Body)), " \t\r\n"), maxKept)
+	line := clip.Words(strings.TrimRight(charset.Decode([]byte(e.Body)), " \t\r\n"), maxKept)
 	if start := s.unended[:min(len(s.unended), 20)]; !strings.HasPrefix(line, start) {
 		s.add(s.unended) // it was not given again, since only its newline followed
 		s.unendedSize = 0
@@ -74,3 +75,6 @@ func (s *stderrState) lines() []string {
 	}
 	return lines
 }
+
+// maxKept is the most that is kept of one line, and maxGist of an error in a flag.
+const maxKept, maxGist = 8 << 10, 2 << 10

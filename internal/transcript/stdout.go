@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
 )
@@ -87,7 +88,7 @@ func (t *Transcript) text(e *wire.Event) {
 	out.LateNoise = out.LateNoise || t.trace.Hello != nil
 	out.NoiseLines++
 	if len(out.Noise) < maxNoise {
-		text := clip(strings.TrimRight(e.Body, "\r"), maxKept)
+		text := clip.Words(strings.TrimRight(e.Body, "\r"), maxKept)
 		out.Noise = append(out.Noise, text)
 		t.Note(e.At, wire.Server, "not JSON-RPC: "+text)
 	}
@@ -102,7 +103,7 @@ func (t *Transcript) unended(e *wire.Event) {
 		return
 	}
 	out := &t.trace.Stdout
-	out.Unended, out.UnendedReply = clip(e.Body, maxKept), isReply
+	out.Unended, out.UnendedReply = clip.Words(e.Body, maxKept), isReply
 	if isReply && out.Framing == evidence.ContentLength {
 		t.End(e.At, evidence.EndGarbled)
 	}
@@ -128,7 +129,7 @@ func (t *Transcript) garbled(line string) bool {
 		out.Encoding = evidence.ByteOrderMark
 		return true
 	} else if fused != "" {
-		out.Fused = clip(fused, maxKept)
+		out.Fused = clip.Words(fused, maxKept)
 		return true
 	}
 	if members := wire.AsObject([]byte(line)); members != nil && t.holdsReply(strings.ToLower(line)) {

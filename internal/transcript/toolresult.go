@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/lazy"
@@ -105,11 +106,11 @@ func breach(rawSchema, rawValue json.RawMessage) (fault string) {
 	}
 	switch _, types, isType := strings.Cut(detail, " has type "); {
 	case keyword == "type" && isType:
-		return clip(field+" has the type "+types, 300)
+		return clip.Words(field+" has the type "+types, 300)
 	case keyword == "required":
-		return clip(field+" lacks "+strings.Trim(strings.TrimPrefix(detail, "missing properties: "), "[]"), 300)
+		return clip.Words(field+" lacks "+strings.Trim(strings.TrimPrefix(detail, "missing properties: "), "[]"), 300)
 	}
-	return clip(fmt.Sprintf("%s breaks the rule %q", field, keyword), 300)
+	return clip.Words(fmt.Sprintf("%s breaks the rule %q", field, keyword), 300)
 }
 
 const patternKeyword lazy.Pattern = `"pattern"\s*:\s*("(?:\\.|[^"\\])*")`
@@ -172,12 +173,12 @@ func (t *Transcript) checkResult(c *evidence.Call, e *wire.Event) {
 	result, text := members.Object("result"), wire.ResultText(e.Body)
 	c.Invalid, c.Characters = cmp.Or(miscased(members), contentFault(result)), utf8.RuneCountInString(text)
 	if c.Invalid == "" && complaint.IsErrorReport(text) {
-		c.Error, c.Unmarked = &evidence.RPCError{Message: clip(text, maxKept)}, true
+		c.Error, c.Unmarked = &evidence.RPCError{Message: clip.Words(text, maxKept)}, true
 		return
 	}
 	c.Contentless = result["content"] == nil && result["structuredContent"] == nil && result["task"] == nil
 	if c.Values != "" {
-		c.Result = clip(cmp.Or(text, string(result["structuredContent"]), describeBlocks(result)), maxKept)
+		c.Result = clip.Words(cmp.Or(text, string(result["structuredContent"]), describeBlocks(result)), maxKept)
 	}
 	schema, structured := t.Tool(c.Tool).output, result["structuredContent"]
 	switch {
@@ -212,7 +213,7 @@ func contentFault(result wire.Object) string {
 		kind, _ := block.Text("type")
 		at := slices.IndexFunc(blockFields, func(fields []string) bool { return fields[0] == kind })
 		if at < 0 {
-			return fmt.Sprintf("content[%d] has the type %q, which is none of text, image, audio, resource_link and resource", i, clip(kind, 100))
+			return fmt.Sprintf("content[%d] has the type %q, which is none of text, image, audio, resource_link and resource", i, clip.Words(kind, 100))
 		}
 		for _, field := range blockFields[at][1:] {
 			if value, ok := block.Text(field); !ok {
@@ -240,7 +241,7 @@ func describeBlocks(result wire.Object) string {
 func describeArguments(arguments wire.Object) (described []string) {
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		kind := map[byte]string{'"': "string", '{': "object", '[': "array", 't': "boolean", 'f': "boolean", 'n': "null"}[arguments[name][0]]
-		described = append(described, fmt.Sprintf("%s (%s)", clip(name, 100), cmp.Or(kind, "number")))
+		described = append(described, fmt.Sprintf("%s (%s)", clip.Words(name, 100), cmp.Or(kind, "number")))
 	}
 	return described[:min(len(described), maxCalls)]
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcp-doctor/internal/charset"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
 )
@@ -41,7 +42,7 @@ func (t *Transcript) Take(e *wire.Event) {
 	t.last = max(t.last, e.At)
 	t.skipBOM(e)
 	if e.IsError && e.Reason == "" {
-		e.Reason = Gist(wire.ResultText(e.Body))
+		e.Reason = clip.FirstLine(wire.ResultText(e.Body), maxGist)
 	}
 	t.Tracker.Take(e)
 	switch e.Type {
@@ -104,11 +105,11 @@ func (t *Transcript) Note(at wire.Span, from wire.Side, what string) {
 		t.trace.Timeline[maxEvents/2-1].What = "(events left out)"
 		t.trace.Timeline = slices.Delete(t.trace.Timeline, maxEvents/2, maxEvents/2+1)
 	}
-	t.trace.Timeline = append(t.trace.Timeline, evidence.Event{At: ms(at), From: cmp.Or(string(from), "doctor"), What: clip(what, maxKept)})
+	t.trace.Timeline = append(t.trace.Timeline, evidence.Event{At: ms(at), From: cmp.Or(string(from), "doctor"), What: clip.Words(what, maxKept)})
 }
 
 func summary(e *wire.Event) string {
-	switch id := clip(string(e.ID), 200); e.Kind {
+	switch id := clip.Words(string(e.ID), 200); e.Kind {
 	case wire.Request:
 		return fmt.Sprintf("%s (id %s)", e.Method, id)
 	case wire.Notification:

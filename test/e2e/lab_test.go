@@ -318,7 +318,7 @@ type verdict struct {
 func (v verdict) codes() []string {
 	var codes []string
 	for _, f := range slices.DeleteFunc(slices.Clone(v.Findings), func(f causes.Finding) bool { return f.Severity == causes.Info }) {
-		codes = append(codes, f.Code)
+		codes = append(codes, string(f.Code))
 	}
 	return codes
 }

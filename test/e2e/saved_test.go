@@ -111,11 +111,12 @@ func (f fault) save(l *lab, path string, c *evidence.Case) {
 func (l *lab) withoutThisMachine(text string) string {
 	realHome, err := os.UserHomeDir()
 	l.must(err)
-	return strings.NewReplacer(
+	text = strings.NewReplacer(
 		l.home, "/home/sam",
 		filepath.Dir(l.home), "/var/lab",
 		filepath.Dir(serverPath), "/opt/lab",
 		strings.Join(os.Args, " "), "/opt/lab/tests",
 		realHome+"/", "/opt/tools/",
 	).Replace(text)
+	return regexp.MustCompile(regexp.QuoteMeta(os.TempDir())+`/lab-\d+`).ReplaceAllString(text, "/var/other-lab") // a running copy may be another test's
 }

@@ -10,19 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"mcp-doctor/doctor/internal/origin"
+	"mcp-doctor/doctor/internal/mcpclient"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 )
 
 // Options say which server is probed, and how long it is waited for.
 type Options struct {
+	Client mcpclient.Client
+	// Launch, with its transport, and Hello are those of the check that the server has passed.
 	Launch evidence.Launch
-	// Transport and Hello are those of the check that the server has passed.
-	Transport evidence.Transport
-	Hello     evidence.Hello
-	HTTP      origin.Options
-	// Release is the doctor's version.
-	Release string
+	Hello  evidence.Hello
 	// Timeout is for a start or a list. Grace is for a reply that is missing although a later request has its own.
 	Timeout, Grace time.Duration
 }
@@ -54,17 +52,17 @@ type suite struct {
 
 // Run probes a server, one copy at a time, and leaves nothing running.
 func Run(ctx context.Context, options Options) *evidence.Conformance {
-	s := &suite{Options: options, found: evidence.Conformance{Revision: options.Hello.Protocol, Transport: options.Transport}}
+	s := &suite{Options: options, found: evidence.Conformance{Revision: options.Hello.Protocol, Transport: options.Launch.Transport}}
 	defer s.hangUp()
 	s.probeBasics(ctx)
 	s.probeLists(ctx)
 	s.probeRequests(ctx)
 	s.probeNotifications(ctx)
-	if s.Transport != evidence.Stdio {
+	if s.Launch.Transport != evidence.Stdio {
 		s.probeHTTP(ctx)
 	}
 	// A late complaint about the malformed line would be taken for a reply to the next probe, so it ends its session.
-	s.try(ctx, evidence.CheckMalformed, message{body: []byte(`{"jsonrpc":"2.0","id":,}`), method: s.routine})
+	s.try(ctx, evidence.CheckMalformed, s.raw("", s.routine, []byte(`{"jsonrpc":"2.0","id":,}`)))
 	s.probeEndedSession(ctx)
 	s.probeNegotiation(ctx)
 	return &s.found
@@ -105,7 +103,7 @@ func (s *suite) probeRequests(ctx context.Context) {
 	s.try(ctx, evidence.CheckZeroID, s.requestAs(`0`, s.routine, params{}))
 	s.try(ctx, evidence.CheckUnknownMethod, s.request("mcp-doctor/no-such-method", params{}))
 	if s.offers("tools") {
-		s.try(ctx, evidence.CheckUnknownTool, s.request("tools/call", params{Name: unknownName, Arguments: &struct{}{}}))
+		s.try(ctx, evidence.CheckUnknownTool, s.request("tools/call", params{Name: unknownName, Arguments: emptyObject}))
 	}
 	// Replies of two shapes show one that went to the wrong request.
 	methods := []string{s.routine}
@@ -128,19 +126,19 @@ func (s *suite) probeRequests(ctx context.Context) {
 }
 
 func (s *suite) probeNotifications(ctx context.Context) {
-	if s.Hello.Modern && s.Transport != evidence.Stdio { // there a client sends none
+	if s.Hello.Modern && s.Launch.Transport != evidence.Stdio { // there a client sends none
 		return
 	}
-	s.try(ctx, evidence.CheckNotification, notification("notifications/mcp-doctor/no-such-event", params{}))
+	s.try(ctx, evidence.CheckNotification, s.notification("notifications/mcp-doctor/no-such-event", params{}))
 	// The last id is that of the routine request that followed the probe above.
-	s.try(ctx, evidence.CheckCancelFinished, notification("notifications/cancelled", params{RequestID: s.lastID}))
-	s.try(ctx, evidence.CheckCancelUnknown, notification("notifications/cancelled", params{RequestID: 90001}))
+	s.try(ctx, evidence.CheckCancelFinished, s.notification("notifications/cancelled", params{RequestID: s.lastID}))
+	s.try(ctx, evidence.CheckCancelUnknown, s.notification("notifications/cancelled", params{RequestID: 90001}))
 }
 
 func (s *suite) probeHTTP(ctx context.Context) {
 	with := func(name, value string) message { return s.request(s.routine, params{}).withHeader(name, value) }
 	s.try(ctx, evidence.CheckOrigin, with("Origin", foreignOrigin))
-	if s.Transport != evidence.HTTP {
+	if s.Launch.Transport != evidence.HTTP {
 		return
 	}
 	if s.Hello.Protocol >= headerRevision {
@@ -150,7 +148,7 @@ func (s *suite) probeHTTP(ctx context.Context) {
 		s.try(ctx, evidence.CheckMethodHeader, with(methodHeader, ""))
 		return
 	}
-	s.try(ctx, evidence.CheckStream, message{verb: http.MethodGet})
+	s.try(ctx, evidence.CheckStream, s.raw(http.MethodGet, "", nil).withHeader("Accept", "text/event-stream").withHeader("Content-Type", ""))
 	if id := s.sessionID(); id != "" {
 		probe := evidence.Probe{Check: evidence.CheckSessionID}
 		if strings.ContainsFunc(id, func(r rune) bool { return r < '!' || r > '~' }) {
@@ -163,7 +161,7 @@ func (s *suite) probeHTTP(ctx context.Context) {
 
 // probeEndedSession ends our own session, which a server may refuse, and uses it once more.
 func (s *suite) probeEndedSession(ctx context.Context) {
-	if s.sessionID() == "" || s.exchange(ctx, s.Timeout, message{verb: http.MethodDelete}).probe().Status/100 != 2 {
+	if s.sessionID() == "" || s.exchange(ctx, s.Timeout, s.raw(http.MethodDelete, "", nil)).probe().Status/100 != 2 {
 		return
 	}
 	probe := s.exchange(ctx, s.patience(), s.request(s.routine, params{})).probe()
@@ -179,10 +177,10 @@ func (s *suite) probeNegotiation(ctx context.Context) {
 	}
 	heard := s.exchange(ctx, s.Timeout, s.greeting(evidence.UnknownRevision))
 	probe := heard.probe()
-	probe.Check, probe.Exit = evidence.CheckUnknownVersion, s.open.exit.Load()
+	probe.Check, probe.Exit = evidence.CheckUnknownVersion, s.open.Exit()
 	reply := heard.first().Members()
 	probe.Version, _ = reply.Object("result").Text("protocolVersion")
-	probe.Version = clip(probe.Version)
+	probe.Version = clip.Words(probe.Version, maxQuoted)
 	if s.Hello.Modern && len(reply.Object("error").Object("data").Texts("supported")) == 0 {
 		probe.Defect = "lacks data.supported"
 	}
@@ -202,7 +200,7 @@ func (s *suite) settle(ctx context.Context, check evidence.Check, heard *exchang
 	alive := s.exchange(ctx, s.patience(), s.request(s.routine, params{})).first().IsReply()
 	switch {
 	case !alive:
-	case len(heard.methods) == 0 && s.Transport != evidence.HTTP:
+	case len(heard.methods) == 0 && s.Launch.Transport != evidence.HTTP:
 		s.open.await(ctx, s.Grace/10, func() bool { return false }) // for a reply that should not come
 	default:
 		s.open.await(ctx, s.Grace, heard.complete)
@@ -210,7 +208,7 @@ func (s *suite) settle(ctx context.Context, check evidence.Check, heard *exchang
 	probe := heard.probe()
 	probe.Check, probe.Fatal, probe.Defect = check, !alive, s.defect(heard)
 	if !alive {
-		probe.Exit = s.open.exit.Load()
+		probe.Exit = s.open.Exit()
 		s.hangUp()
 	}
 	return probe
@@ -247,8 +245,8 @@ func (s *suite) connect(ctx context.Context) bool {
 		return false
 	}
 	if !s.Hello.Modern {
-		heard := s.exchange(ctx, s.Timeout, notification("notifications/initialized", params{}))
-		s.open.await(ctx, s.Grace/10, func() bool { return s.Transport == evidence.HTTP })
+		heard := s.exchange(ctx, s.Timeout, s.notification("notifications/initialized", params{}))
+		s.open.await(ctx, s.Grace/10, func() bool { return s.Launch.Transport == evidence.HTTP })
 		if probe := heard.probe(); s.found.Launches == 1 {
 			probe.Check = evidence.CheckInitialized
 			s.note(ctx, probe)
@@ -283,7 +281,7 @@ func (s *suite) sessionID() string {
 	if s.open == nil || s.found.Stopped != "" {
 		return ""
 	}
-	return s.open.id()
+	return s.open.SessionID()
 }
 
 // exchange sends messages together, and waits up to limit for what they bring.

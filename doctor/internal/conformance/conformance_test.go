@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcp-doctor/doctor/causes"
-	"mcp-doctor/doctor/internal/origin"
+	"mcp-doctor/doctor/internal/mcpclient"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -24,6 +24,8 @@ const grace = 200 * time.Millisecond
 func judged(t *testing.T, revision string, options Options) (findings []string) {
 	options.Hello = evidence.Hello{Protocol: revision, Modern: revision == modern, Capabilities: []string{"resources", "tools"}}
 	options.Timeout, options.Grace = time.Minute, grace
+	options.Client = mcpclient.Client{Script: mcpclient.Script{Timeout: time.Minute}, Slots: make(chan struct{}, 1),
+		Waits: mcpclient.Waits{Pause: grace / 2, EOF: 2 * grace, Term: 5 * grace}}
 	c := evidence.Case{Launch: options.Launch, Conformance: Run(t.Context(), options),
 		Trace: evidence.Trace{Stage: evidence.StageReady, End: evidence.EndReady, Offered: revision, Hello: &options.Hello,
 			Tools: evidence.Tools{Count: 1}, HTTP: &evidence.Exchange{Loopback: true}}}
@@ -41,7 +43,7 @@ func judged(t *testing.T, revision string, options Options) (findings []string) 
 func overHTTP(t *testing.T, transport evidence.Transport, handler http.Handler) Options {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return Options{Launch: evidence.Launch{Transport: transport, URL: server.URL}, Transport: transport, HTTP: origin.Options{URL: server.URL}}
+	return Options{Launch: evidence.Launch{Transport: transport, URL: server.URL}}
 }
 
 func wantFindings(t *testing.T, got, want []string) {
@@ -97,7 +99,7 @@ func TestOverStdio(t *testing.T) {
 			t.Parallel()
 			launch := evidence.Launch{Transport: evidence.Stdio, Argv: []string{self, c.revision, c.habit}, Dir: t.TempDir(),
 				Env: []string{"CONFORMANCE_FAKE=1", "GORACE=atexit_sleep_ms=0", "SystemRoot=" + os.Getenv("SystemRoot")}}
-			wantFindings(t, judged(t, c.revision, Options{Launch: launch, Transport: evidence.Stdio}), c.want)
+			wantFindings(t, judged(t, c.revision, Options{Launch: launch}), c.want)
 		})
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"mcp-doctor/doctor/internal/mcpclient"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	modern = "2026-07-28"
 	// exit, among a fake's replies, ends it.
 	exit = "exit"
+
+	jsonType, streamType = "application/json", "text/event-stream"
 )
 
 // TestMain lets the test binary be a stdio server, whose arguments are its revision and its habit.
@@ -30,7 +34,7 @@ func TestMain(m *testing.M) {
 	f := fake{revision: os.Args[1], habit: os.Args[2]}
 	listed := 0
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		if strings.HasSuffix(lines.Text(), `"tools/list"}`) {
+		if strings.HasSuffix(lines.Text(), `"tools/list","params":{}}`) {
 			listed++
 		}
 		if listed == 3 && f.habit == "loses-one" { // only requests side by side list so often
@@ -55,7 +59,7 @@ type incoming struct {
 	Params struct {
 		ProtocolVersion, Cursor, Name string
 		RequestID                     int
-		Meta                          meta `json:"_meta"`
+		Meta                          mcpclient.Meta `json:"_meta"`
 	}
 }
 

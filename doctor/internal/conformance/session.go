@@ -4,35 +4,24 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"mcp-doctor/doctor/internal/mcpclient"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/wire"
 )
 
-// maxAnswers bounds the requests of a server's own that are answered in one session.
-const maxAnswers = 100
-
-// link carries messages to a server, and gives what comes back to session.hear.
-type link interface {
-	// send returns once the message is delivered. Where replies come in its response, it reads those too.
-	send(m message, into *exchange)
-	close()
-}
-
 // session is one launch of a server, or one connection to it.
 type session struct {
-	link link
+	*mcpclient.Line
 	// direct means that replies come only in the response to their request, as in Streamable HTTP.
 	direct  bool
 	changed chan struct{}
-	// gone is closed once nothing more can come.
-	gone    chan struct{}
-	exit    atomic.Pointer[evidence.Exit]
-	given   atomic.Pointer[string]
-	answers atomic.Int32
-	work    sync.WaitGroup
+	// open ends with the session, and work counts the messages that are on their way.
+	open context.Context
+	stop context.CancelFunc
+	work sync.WaitGroup
 
 	mu sync.Mutex
 	// byID finds the exchange of each request. A reply to none goes to the latest two, a probe and its routine request.
@@ -41,22 +30,20 @@ type session struct {
 }
 
 func openSession(ctx context.Context, options Options) (*session, error) {
-	s := &session{direct: options.Transport == evidence.HTTP, changed: make(chan struct{}, 1), gone: make(chan struct{}), byID: map[wire.ID]*exchange{}}
-	open := connectByURL
-	if options.Transport == evidence.Stdio {
-		open = startProcess
-	}
-	if err := open(ctx, s, options); err != nil {
+	s := &session{direct: options.Launch.Transport == evidence.HTTP, changed: make(chan struct{}, 1), byID: map[wire.ID]*exchange{}}
+	options.Client.Offers = options.Hello.Protocol
+	line, err := options.Client.Open(ctx, options.Launch, func(event wire.Event) { s.hear(event, nil) })
+	if err != nil {
 		return nil, err
 	}
+	s.Line = line
+	s.open, s.stop = context.WithCancel(ctx)
 	return s, nil
 }
 
-// id is the Mcp-Session-Id that the server gave, or "".
-func (s *session) id() string { return *cmp.Or(s.given.Load(), new(string)) }
-
 func (s *session) close() {
-	s.link.close()
+	s.Close(s.open)
+	s.stop()
 	s.work.Wait()
 }
 
@@ -83,7 +70,8 @@ func (s *session) begin(messages []message) *exchange {
 	})
 	for _, m := range messages {
 		s.work.Go(func() {
-			s.link.send(m, e)
+			m.Replies = len(m.ids)
+			s.Send(s.open, m.Raw, e.see)
 			s.change(func() { e.sending-- })
 		})
 	}
@@ -92,9 +80,6 @@ func (s *session) begin(messages []message) *exchange {
 
 // hear takes a message from the server. within is the exchange whose response held it, or nil.
 func (s *session) hear(event wire.Event, within *exchange) {
-	if event.Kind == wire.Request && s.answers.Add(1) <= maxAnswers {
-		go s.link.send(answer(event), &exchange{session: s})
-	}
 	if !event.IsReply() {
 		return
 	}
@@ -126,7 +111,7 @@ func (s *session) await(ctx context.Context, limit time.Duration, done func() bo
 		}
 		select {
 		case <-s.changed:
-		case <-s.gone:
+		case <-s.Gone():
 			return
 		case <-timeout:
 			return
@@ -146,6 +131,19 @@ type exchange struct {
 	seen    evidence.Probe
 }
 
+func (e *exchange) see(response mcpclient.Response) {
+	e.session.change(func() {
+		// Of requests side by side, the one that was refused is what matters.
+		if e.seen.Status/100 <= 2 {
+			e.seen.Status, e.seen.ContentType = response.Status, clip.Words(response.MediaType, maxQuoted)
+		}
+		e.seen.HasBody = e.seen.HasBody || response.HasBody
+	})
+	for _, event := range response.Messages {
+		e.session.hear(event, e)
+	}
+}
+
 func (e *exchange) take(reply wire.Event) {
 	if _, known := e.replies[reply.ID]; known {
 		e.seen.Repeated++
@@ -156,7 +154,7 @@ func (e *exchange) take(reply wire.Event) {
 
 // takeStray keeps the code, since a request that is refused unread gets an error without its id.
 func (e *exchange) takeStray(reply wire.Event) {
-	e.seen.Stray, e.seen.Code = clip(string(cmp.Or(reply.ID, "null"))), reply.Code
+	e.seen.Stray, e.seen.Code = clip.Words(string(cmp.Or(reply.ID, "null")), maxQuoted), reply.Code
 }
 
 func (e *exchange) complete() bool {
@@ -189,10 +187,5 @@ func (e *exchange) probe() evidence.Probe {
 	return probe
 }
 
-// clip drops a text that is too long to be what it should be. Half of it might be half a secret.
-func clip(text string) string {
-	if len(text) > 100 {
-		return "…"
-	}
-	return text
-}
+// maxQuoted is the most that is kept of a server's id, revision or media type.
+const maxQuoted = 100

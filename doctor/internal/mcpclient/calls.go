@@ -55,7 +55,7 @@ func (t *dialogue) listOthers(ctx context.Context) {
 	hello := ask(t, (*transcript.Transcript).Hello)
 	for _, method := range []string{transcript.ListResources, transcript.ListPrompts} {
 		if hello != nil && slices.Contains(hello.Capabilities, strings.TrimSuffix(method, "/list")) && !slices.Contains(t.Unasked, method) {
-			t.request(method, t.versioned(params{}))
+			t.request(method, t.versioned(Params{}))
 		}
 	}
 	deadline := time.Now().Add(t.Waits.Undeclared)
@@ -82,7 +82,7 @@ func (t *dialogue) check(call evidence.ToolCall) string {
 // call reports whether the server can take another.
 func (t *dialogue) call(ctx context.Context, call evidence.ToolCall) bool {
 	deadline := time.Now().Add(t.CallTimeout)
-	p := t.versioned(params{Name: call.Tool, Arguments: call.Arguments})
+	p := t.versioned(Params{Name: call.Tool, Arguments: call.Arguments})
 	t.link.beginCall()
 	for range maxRounds {
 		t.record(func(wire.Span) { t.making, t.inputRequired = &call, nil })
@@ -119,7 +119,7 @@ func (t *dialogue) followCall(e *wire.Event) {
 	}
 }
 
-func (t *dialogue) versioned(p params) params {
+func (t *dialogue) versioned(p Params) Params {
 	if t.isModern() {
 		p.Meta = t.meta()
 	}

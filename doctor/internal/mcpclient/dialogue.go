@@ -53,6 +53,8 @@ type dialogue struct {
 
 	mu  sync.Mutex
 	log *transcript.Transcript
+	// divert, if it is set, gets the events in place of the transcript.
+	divert func(*wire.Event)
 	// asked are the server's requests that are still to be answered.
 	asked []wire.Event
 	// making is the call being made, and inputRequired its result if that asks for more.
@@ -93,8 +95,12 @@ func (t *dialogue) changeLog(change func(at wire.Span)) (asked []wire.Event) {
 
 // take and takeText are for use within record.
 func (t *dialogue) take(e *wire.Event) {
-	t.log.Take(e)
-	t.followCall(e)
+	if t.divert != nil {
+		t.divert(e)
+	} else {
+		t.log.Take(e)
+		t.followCall(e)
+	}
 	if e.Type == wire.Said && e.From == wire.Server && e.Kind == wire.Request {
 		t.asked = append(t.asked, *e)
 		if t.log.Ending() != "" && !t.log.Calling() {
@@ -171,7 +177,7 @@ func (t *dialogue) play(ctx context.Context) evidence.Ending {
 		return end
 	}
 	if !t.isModern() {
-		t.write(message{Method: transcript.Initialized})
+		t.write(Message{Method: transcript.Initialized})
 	}
 	if t.Paced && !t.isModern() {
 		if end := t.linger(ctx, never); end != "" {
@@ -188,7 +194,7 @@ func (t *dialogue) play(ctx context.Context) evidence.Ending {
 
 func (t *dialogue) isModern() bool {
 	hello := ask(t, (*transcript.Transcript).Hello)
-	return hello != nil && hello.Modern
+	return hello != nil && hello.Modern || t.divert != nil && t.Offers == transcript.ModernVersion
 }
 
 // greet returns "" once the server has introduced itself.
@@ -198,14 +204,14 @@ func (t *dialogue) greet(ctx context.Context) evidence.Ending {
 		deadline = earlier(deadline, t.start.Add(t.HelloLimit))
 	}
 	if t.Offers == transcript.ModernVersion && !t.Probes {
-		t.request(transcript.Discover, params{Meta: t.meta()})
+		t.request(transcript.Discover, Params{Meta: t.meta()})
 		if end := t.await(ctx, deadline, answered); end != "" || t.isModern() {
 			return end
 		}
 		return evidence.EndRefused
 	}
 	if t.Probes {
-		t.request(transcript.Discover, params{Meta: t.meta()})
+		t.request(transcript.Discover, Params{Meta: t.meta()})
 		t.probing = true
 		end := t.await(ctx, earlier(deadline, time.Now().Add(t.Waits.Probe)), answered)
 		t.probing = false
@@ -213,14 +219,14 @@ func (t *dialogue) greet(ctx context.Context) evidence.Ending {
 			return end
 		}
 	}
-	t.request(transcript.Initialize, params{ProtocolVersion: t.Offers, Capabilities: t.capabilities(), ClientInfo: t.info()})
+	t.request(transcript.Initialize, Params{ProtocolVersion: t.Offers, Capabilities: t.capabilities(), ClientInfo: t.info()})
 	return t.await(ctx, deadline, answered)
 }
 
 func (t *dialogue) listTools(ctx context.Context) evidence.Ending {
 	declared := ask(t, (*transcript.Transcript).DeclaresTools)
 	for cursor := (*string)(nil); ; {
-		t.request(transcript.ListTools, t.versioned(params{Cursor: cursor}))
+		t.request(transcript.ListTools, t.versioned(Params{Cursor: cursor}))
 		if !declared {
 			if t.await(ctx, earlier(t.deadline, time.Now().Add(t.Waits.Undeclared)), answered) != "" {
 				return evidence.EndReady

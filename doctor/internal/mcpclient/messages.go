@@ -11,57 +11,68 @@ import (
 	"mcp-doctor/internal/wire"
 )
 
-type message struct {
+// Message is one that the client sends.
+type Message struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id,omitempty"`
 	Method  string          `json:"method,omitempty"`
-	Params  *params         `json:"params,omitempty"`
+	Params  *Params         `json:"params,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
 	Error   json.RawMessage `json:"error,omitempty"`
 }
 
-type params struct {
+// Params are those of any method.
+type Params struct {
 	ProtocolVersion string                     `json:"protocolVersion,omitempty"`
 	Capabilities    json.RawMessage            `json:"capabilities,omitempty"`
-	ClientInfo      *clientInfo                `json:"clientInfo,omitempty"`
+	ClientInfo      *ClientInfo                `json:"clientInfo,omitempty"`
 	Cursor          *string                    `json:"cursor,omitempty"`
 	Name            string                     `json:"name,omitempty"`
 	Arguments       json.RawMessage            `json:"arguments,omitempty"`
 	InputResponses  map[string]json.RawMessage `json:"inputResponses,omitempty"`
 	RequestState    json.RawMessage            `json:"requestState,omitempty"`
-	Meta            *meta                      `json:"_meta,omitempty"`
+	RequestID       int                        `json:"requestId,omitempty"`
+	Meta            *Meta                      `json:"_meta,omitempty"`
 }
 
-type clientInfo struct {
+// ClientInfo introduces the client.
+type ClientInfo struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 }
 
-type meta struct {
+// Meta is what each request carries from revision 2026-07-28 on.
+type Meta struct {
 	ProtocolVersion string          `json:"io.modelcontextprotocol/protocolVersion"`
-	Capabilities    json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
-	ClientInfo      *clientInfo     `json:"io.modelcontextprotocol/clientInfo"`
+	Capabilities    json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities,omitempty"`
+	ClientInfo      *ClientInfo     `json:"io.modelcontextprotocol/clientInfo"`
 }
 
-func (t *dialogue) info() *clientInfo { return &clientInfo{t.Name, t.Release} }
+func (t *dialogue) info() *ClientInfo { return &ClientInfo{t.Name, t.Release} }
 
-func (t *dialogue) meta() *meta {
-	return &meta{transcript.ModernVersion, json.RawMessage(`{}`), t.info()}
+func (t *dialogue) meta() *Meta {
+	return &Meta{transcript.ModernVersion, json.RawMessage(`{}`), t.info()}
 }
 
 func (t *dialogue) capabilities() json.RawMessage {
 	return json.RawMessage(cmp.Or(t.Capabilities, `{}`))
 }
 
-func (t *dialogue) request(method string, p params) {
+func (t *dialogue) request(method string, p Params) {
 	t.lastID++
 	id, _ := json.Marshal(t.lastID)
-	t.write(message{ID: id, Method: method, Params: &p})
+	t.write(Message{ID: id, Method: method, Params: &p})
 }
 
-func (t *dialogue) write(m message) {
+// Encode gives the message as one line.
+func (m Message) Encode() []byte {
 	m.Version = "2.0"
 	line, _ := json.Marshal(m)
+	return line
+}
+
+func (t *dialogue) write(m Message) {
+	line := m.Encode()
 	var sent wire.Message
 	t.record(func(at wire.Span) { sent = t.takeText(at, wire.Client, line)[0].Message })
 	t.link.send(outgoing{sent, line})
@@ -69,7 +80,7 @@ func (t *dialogue) write(m message) {
 
 // answer gives each of a server's own requests the least that lets it go on.
 func (t *dialogue) answer(request wire.Event) {
-	reply := message{ID: request.Members()["id"]}
+	reply := Message{ID: request.Members()["id"]}
 	if reply.ID == nil {
 		return // it was too large to keep
 	}

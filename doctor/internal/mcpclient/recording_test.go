@@ -93,7 +93,7 @@ func verdict(trace evidence.Trace) string {
 	diagnosis := causes.Classify(c)
 	text := fmt.Sprint(diagnosis.Status, " ", diagnosis.Stage, " ", trace.Tools.Count)
 	for _, f := range diagnosis.Findings {
-		text += " " + f.Code
+		text += " " + string(f.Code)
 	}
 	return text
 }

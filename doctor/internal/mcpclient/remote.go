@@ -37,6 +37,8 @@ type remote struct {
 	visiting bool
 	listened chan struct{}
 	replies  atomic.Int32
+	// longestResume, unless it is 0, cuts short the pause that a server asks for before a stream is resumed.
+	longestResume time.Duration
 
 	mu sync.Mutex
 	// failure is the first, and declined is how the server refused server/discover.

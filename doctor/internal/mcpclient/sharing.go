@@ -31,7 +31,7 @@ func (r *remote) visit(ctx context.Context, probes bool, wait time.Duration) (*v
 	if end := v.talk.greet(ctx); end != "" {
 		return v, v.refusal()
 	}
-	v.talk.write(message{Method: transcript.Initialized})
+	v.talk.write(Message{Method: transcript.Initialized})
 	return v, nil
 }
 
@@ -51,7 +51,7 @@ func (v *visit) refusal() *evidence.Failure {
 // ping is nil if the server still answers this session, even with an error.
 func (v *visit) ping(ctx context.Context) *evidence.Failure {
 	before := v.replies.Load()
-	v.talk.request("ping", params{})
+	v.talk.request("ping", Params{})
 	if v.talk.await(ctx, time.Now().Add(v.wait/3), func(*transcript.Transcript) bool { return v.replies.Load() > before }) != "" {
 		return v.refusal()
 	}

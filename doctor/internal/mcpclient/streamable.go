@@ -32,6 +32,8 @@ func (r *remote) header(accept, method string) http.Header {
 	version := ""
 	if hello := ask(r.talk, (*transcript.Transcript).Hello); method == transcript.Discover {
 		version = transcript.ModernVersion
+	} else if r.talk.divert != nil { // a Line's caller makes its own handshake
+		version = r.talk.Offers
 	} else if hello != nil && method != transcript.Initialize && (hello.Modern || r.talk.AnyRevision || transcript.Accepts(r.talk.Offers, hello.Protocol)) {
 		version = hello.Protocol
 	}
@@ -94,7 +96,7 @@ func (r *remote) postStreamable(ctx context.Context, m outgoing) *evidence.Failu
 	case response.Accepted():
 		return response.Failure(evidence.Unanswered, nil)
 	case response.Is(streamType):
-		return r.readReplies(ctx, response)
+		return r.readReplies(ctx, response, r.receive)
 	case !response.Is(jsonType):
 		return response.Failure(evidence.NotMessage, nil)
 	}
@@ -128,7 +130,7 @@ func brokenOff(response *origin.Response, err error) *evidence.Failure {
 }
 
 // readReplies follows a stream to the reply. A server may close it early, any number of times, and expect the client to resume it.
-func (r *remote) readReplies(ctx context.Context, response *origin.Response) *evidence.Failure {
+func (r *remote) readReplies(ctx context.Context, response *origin.Response, receive func([]byte) (isMessage, answered bool)) *evidence.Failure {
 	for lastID, wait, least := "", resumeWait, minResumeWait; ; {
 		events := response.Events(transcript.MaxMessage)
 		event, err := events.Next()
@@ -140,7 +142,7 @@ func (r *remote) readReplies(ctx context.Context, response *origin.Response) *ev
 			} else if event.Name != "message" {
 				continue
 			}
-			if _, answered := r.receive(event.Data); answered {
+			if _, answered := receive(event.Data); answered {
 				response.Close()
 				return nil
 			}
@@ -151,7 +153,7 @@ func (r *remote) readReplies(ctx context.Context, response *origin.Response) *ev
 			return failure
 		}
 		select {
-		case <-time.After(max(wait, least)):
+		case <-time.After(min(max(wait, least), cmp.Or(r.longestResume, time.Hour))):
 			least = min(2*least, resumeWait)
 		case <-ctx.Done():
 			return failure

@@ -46,7 +46,7 @@ func (c *Client) explain(err error, reached *progress) *evidence.Failure {
 	if outer, ok := errors.AsType[*url.Error](err); ok {
 		err = outer.Err // the outer one quotes the URL
 	}
-	failure := &evidence.Failure{Fault: evidence.NoConnection, Error: clip(err.Error())}
+	failure := &evidence.Failure{Fault: evidence.NoConnection, Error: kept(err.Error())}
 	refused, _ := errors.AsType[*tls.CertificateVerificationError](err)
 	status, _ := errors.AsType[tunnelError](err)
 	lookUp, _ := errors.AsType[*net.DNSError](err)
@@ -87,7 +87,7 @@ func describe(refused *tls.CertificateVerificationError) *evidence.Certificate {
 	if owner := strings.Join(leaf.Issuer.Organization, ", "); !strings.Contains(issuer, owner) {
 		issuer += " (" + owner + ")"
 	}
-	certificate := &evidence.Certificate{Flaw: evidence.UnknownIssuer, Subject: clip(leaf.Subject.CommonName), Issuer: clip(issuer),
+	certificate := &evidence.Certificate{Flaw: evidence.UnknownIssuer, Subject: kept(leaf.Subject.CommonName), Issuer: kept(issuer),
 		Names: names[:min(len(names), maxNames)], From: leaf.NotBefore, Until: leaf.NotAfter, SelfSigned: bytes.Equal(leaf.RawIssuer, leaf.RawSubject)}
 	// The dates are read here because each system's verifier words them in its own way.
 	_, wrongName := errors.AsType[x509.HostnameError](refused.Err)

@@ -59,7 +59,7 @@ func (c *Client) SignIn(ctx context.Context, challenge string) *evidence.SignIn 
 	signIn := &evidence.SignIn{}
 	for _, server := range resource.Servers {
 		if isWeb(server) && len(signIn.Issuers) < maxNames {
-			signIn.Issuers = append(signIn.Issuers, clip(server))
+			signIn.Issuers = append(signIn.Issuers, kept(server))
 		}
 	}
 	if len(signIn.Issuers) == 0 { // as in 2025-03-26, the server may be its own issuer
@@ -110,7 +110,7 @@ func (c *Client) firstDocument(ctx context.Context, places []*url.URL) (document
 
 func flaw(signIn *evidence.SignIn, kind evidence.SignInFlaw, detail string) {
 	if signIn.Flaw == "" {
-		signIn.Flaw, signIn.Detail = kind, clip(detail)
+		signIn.Flaw, signIn.Detail = kind, kept(detail)
 	}
 }
 

@@ -224,10 +224,10 @@ func (c *Client) Close() {
 }
 
 func requestLine(method string, to *url.URL) string {
-	return method + " " + clip(cmp.Or(to.EscapedPath(), "/"))
+	return method + " " + kept(cmp.Or(to.EscapedPath(), "/"))
 }
 
 // bare leaves out the parts of an address in which a server may have put a secret.
 func bare(address *url.URL) string {
-	return clip((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path, RawPath: address.RawPath}).String())
+	return kept((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path, RawPath: address.RawPath}).String())
 }

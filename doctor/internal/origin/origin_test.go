@@ -210,7 +210,7 @@ func (endlessLine) Read(p []byte) (int, error) {
 }
 
 func TestClipDropsTheWordThatItCuts(t *testing.T) {
-	if got := clip(strings.Repeat("x ", maxKept/2-2) + "abcdefgh"); !strings.HasSuffix(got, "x …") {
+	if got := kept(strings.Repeat("x ", maxKept/2-2) + "abcdefgh"); !strings.HasSuffix(got, "x …") {
 		t.Errorf("got %q", got[len(got)-20:])
 	}
 }

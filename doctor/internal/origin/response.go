@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -53,7 +54,7 @@ func (r *Response) Status() int { return r.answer.StatusCode }
 
 // Lapse describes the response by its status and Content-Type, and reads none of it.
 func (r *Response) Lapse(fault evidence.HTTPFault) evidence.Failure {
-	return evidence.Failure{Fault: fault, Request: requestLine(r.answer.Request.Method, r.URL()), Status: r.Status(), ContentType: clip(r.Header("Content-Type"))}
+	return evidence.Failure{Fault: fault, Request: requestLine(r.answer.Request.Method, r.URL()), Status: r.Status(), ContentType: kept(r.Header("Content-Type"))}
 }
 
 // Body reads the whole body, unless it is over the limit. After a failure it gives what was read.
@@ -102,10 +103,10 @@ func (r *Response) Failure(fault evidence.HTTPFault, err error) *evidence.Failur
 	giveUp.Stop()
 	r.Close()
 	failure := &evidence.Failure{Fault: fault, Request: requestLine(r.answer.Request.Method, r.URL()), Status: r.answer.StatusCode,
-		Body: clip(string(r.read[:min(len(r.read), maxKept+1)])), ContentType: clip(r.Header("Content-Type")), RetryAfter: clip(r.Header("Retry-After")),
-		Challenge: clip(strings.Join(r.answer.Header.Values("WWW-Authenticate"), ", "))}
+		Body: kept(string(r.read[:min(len(r.read), maxKept+1)])), ContentType: kept(r.Header("Content-Type")), RetryAfter: kept(r.Header("Retry-After")),
+		Challenge: kept(strings.Join(r.answer.Header.Values("WWW-Authenticate"), ", "))}
 	if err != nil && !errors.Is(err, io.EOF) {
-		failure.Error = clip(err.Error())
+		failure.Error = kept(err.Error())
 	}
 	return failure
 }
@@ -124,10 +125,6 @@ func (c *Client) refusal(r *Response) *evidence.Failure {
 	return failure
 }
 
-// clip runs before redaction, so it also drops the word that it cuts through: half a secret could not be recognised.
-func clip(text string) string {
-	if len(text) > maxKept {
-		text = text[:max(strings.LastIndexAny(text[:maxKept], " \t\r\n,;\"'<>"), 0)] + " …"
-	}
-	return strings.TrimSpace(strings.ToValidUTF8(text, "?"))
+func kept(text string) string {
+	return strings.TrimSpace(strings.ToValidUTF8(clip.Words(text, maxKept), "?"))
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"mcp-doctor/internal/charset"
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/redact"
 	"mcp-doctor/internal/transcript"
@@ -57,7 +58,7 @@ func (m *masker) mask(e *entry) {
 		e.Body = withoutLastWord(e.Body)
 	}
 	if e.Size > e.limit && len(e.Body) > e.limit {
-		e.Body, e.Cut = prefix(e.Body, e.limit), true
+		e.Body, e.Cut = clip.Bytes(e.Body, e.limit), true
 	}
 }
 
@@ -104,17 +105,6 @@ func withoutLastWord(text string) string {
 		return text
 	}
 	return text[:end]
-}
-
-// prefix cuts between characters.
-func prefix(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for back := 0; back < utf8.UTFMax-1 && limit > 0 && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return text[:limit]
 }
 
 // preserveBytes moves a body that JSON cannot hold.

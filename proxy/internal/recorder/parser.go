@@ -3,6 +3,7 @@ package recorder
 import (
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/transcript"
 	"mcp-doctor/internal/wire"
@@ -102,7 +103,7 @@ func (p *parser) keep(stream wire.Stream) int {
 func (p *parser) line(event *wire.Event, head []byte) {
 	e := entryOf(*event)
 	if e.IsError && p.maxBody > 0 {
-		e.Reason = transcript.Gist(wire.ResultText(string(head)))
+		e.Reason = clip.FirstLine(wire.ResultText(string(head)), 2<<10)
 	}
 	p.tracker.Take(&e.Event.Event)
 	limit, opening := max(p.maxBody, minText), p.awaited && e.Type != wire.Logged

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/internal/redact"
@@ -113,7 +114,7 @@ func writeEvent(log *bytes.Buffer, e *entry, maxBody int) {
 	default:
 		put("proxy     ", inert(describe(e)))
 	}
-	body := prefix(e.Body, maxBody)
+	body := clip.Bytes(e.Body, maxBody)
 	put(inert(strings.TrimSuffix(body, "\r")))
 	if e.Cut || len(body) < len(e.Body) {
 		fmt.Fprintf(log, "... (%d bytes in all)", e.Size)
@@ -162,7 +163,7 @@ func describe(e *entry) string {
 func liveLine(line []byte) []byte {
 	text := strings.TrimSuffix(string(line[len("2006-01-02 "):min(len(line), 2*maxLive)]), "\n")
 	if len(text) > maxLive {
-		text = prefix(text, maxLive) + "..."
+		text = clip.Bytes(text, maxLive) + "..."
 	}
 	return []byte("mcp-doctor: " + text + "\n")
 }

@@ -16,7 +16,11 @@ const awaitEvery = 100 * time.Millisecond
 
 // Await waits until the remote servers of the configs are up, or only those with this name if it is not empty.
 // It gives up in silence after the limit, since the check that follows says what is wrong.
-func (d *Doctor) Await(ctx context.Context, configs []*clients.Config, name string, limit time.Duration) {
+func (d *Doctor) Await(ctx context.Context, configs []*clients.Config, name string) {
+	limit := d.options.Wait
+	if limit == 0 {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var awaited []string

@@ -53,6 +53,7 @@ type Options struct {
 	// TrustProject starts the servers of configs that were found in the current project, without asking.
 	TrustProject bool
 	Consent
+	Session
 	// Calls are made on the one server that is checked. RepeatCalls lets experiments repeat those that may have effects.
 	Calls       []evidence.ToolCall
 	RepeatCalls bool

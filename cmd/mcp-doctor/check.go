@@ -21,13 +21,14 @@ import (
 type checkOptions struct {
 	files, command []string
 	client, server string
-	timeout, wait  time.Duration
+	timeout        time.Duration
 	noExperiments  bool
 	trustProject   bool
 	shareEnv       bool
 	conformance    bool
 	fix, yes, dry  bool
 	givenOptions
+	sessionOptions
 	callOptions
 	// callTimeout is the timeout, if the user gave one.
 	callTimeout time.Duration
@@ -72,7 +73,7 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.StringVar(&options.client, "client", "", "judge as the client `NAME` would, or as all would; the default comes from the file")
 	flags.StringVar(&options.server, "server", "", "check only the server called `NAME`")
 	flags.Var((*seconds)(&options.timeout), "timeout", "how long to wait for a server")
-	flags.Var((*seconds)(&options.wait), "wait", "first wait up to this long for a URL to come up")
+	options.sessionOptions.register(command)
 	options.givenOptions.register(command)
 	options.callOptions.register(command)
 	flags.BoolVar(&options.noExperiments, "no-experiments", false, "do not try changed launches; causes stay unconfirmed")
@@ -151,7 +152,7 @@ func (a *app) newDoctor(options checkOptions) *doctor.Doctor {
 	return doctor.New(doctor.Options{Env: a.env, Dir: a.dir, Home: a.home(), Version: release(), Timeout: options.timeout,
 		ShareEnv: options.shareEnv, Consent: doctor.Consent{Ask: options.ask, Yes: options.yes, Tell: a.tell},
 		TrustProject: options.trustProject, Haste: haste, Conformance: options.conformance,
-		Calls: options.calls, CallTimeout: options.callTimeout, RepeatCalls: options.repeat,
+		Session: a.session(options.sessionOptions), Calls: options.calls, CallTimeout: options.callTimeout, RepeatCalls: options.repeat,
 		ComparesClients: options.client == allClients, NoExperiments: options.noExperiments, Thorough: options.thorough(), LoginShell: options.timeout > 0, Secrets: a.secrets,
 		Progress: a.progress.update, Suspected: a.progress.suspect, Examined: a.progress.learn})
 }
@@ -176,9 +177,7 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 		}
 		configs, options.server, options.private = []*clients.Config{target.Config}, target.Server.Name, options.replayed.Calls
 	}
-	if options.wait > 0 {
-		d.Await(ctx, configs, options.server, options.wait)
-	}
+	d.Await(ctx, configs, options.server)
 	stopWatching := a.progress.watch(options.client == allClients)
 	checkup, err := d.Check(ctx, configs, options.server)
 	known := stopWatching()

@@ -97,6 +97,7 @@ const (
 	toolSchemaInvalid     Code = "tool-schema-invalid"
 	toolNameInvalid       Code = "tool-name-invalid"
 	noTools               Code = "no-tools"
+	toolsChanged          Code = "tools-changed"
 	toolsHidden           Code = "tools-hidden"
 
 	callFailed     Code = "call-failed"

@@ -32,7 +32,7 @@ func (d *Doctor) behindBridge(ctx context.Context, c *evidence.Case, script mcpc
 	}
 	d.options.Progress(c.Server.Name, "checking its URL without the bridge")
 	script.OnNode, script.Patient, script.HelloLimit, script.Calls = true, false, 0, nil
-	script.Probes = false // by default the bridge opens with initialize
+	script.Hold, script.Probes = 0, false // by default the bridge opens with initialize
 	waitOn := func(evidence.Trace) evidence.Ending { return "" }
 	return &evidence.Bridged{Launch: direct, Trace: d.client(script, waitOn).Converse(ctx, direct)}
 }

@@ -59,6 +59,9 @@ func (d *Doctor) launch(ctx context.Context, s *subject, why purpose) *evidence.
 	if len(d.options.Calls) > 0 && (why.calls || why.first && s.called == "") {
 		script.Calls, script.CallTimeout = d.options.Calls, d.callTimeout(c.Server.Rules.Calls)
 	}
+	if why.first {
+		script.Hold = d.options.Hold
+	}
 	key := s.identity(script, why)
 	earlier := s.shared.launch(key, script, s.repeats[key])
 	if why.first {
@@ -89,7 +92,9 @@ func (d *Doctor) observe(ctx context.Context, s *subject, c *evidence.Case, scri
 	probes.LearnEnvFiles(d.options.Secrets, c.Launch)
 	w := d.watch(ctx, c, s.vary.Stall, why.first)
 	launched := time.Now()
-	c.Trace = d.client(script, w.look).Converse(ctx, c.Launch)
+	client := d.client(script, w.look)
+	client.Holding = func() { d.options.Progress(c.Server.Name, "leaving it idle for "+script.Hold.String()) }
+	c.Trace = d.converse(ctx, s, c.Launch, client, why)
 	registry, staleLock := w.stop()
 	c.Trace.OwnLog = probes.OwnLog(c.Server, c.Launch, c.Trace, launched)
 
@@ -114,7 +119,7 @@ func (d *Doctor) observe(ctx context.Context, s *subject, c *evidence.Case, scri
 }
 
 func (d *Doctor) client(script mcpclient.Script, watch func(evidence.Trace) evidence.Ending) mcpclient.Client {
-	return mcpclient.Client{Script: script, Waits: mcpclient.SDKWaits(d.scaled), Slots: d.slots, Watch: watch}
+	return mcpclient.Client{Script: script, Waits: mcpclient.SDKWaits(d.scaled), Slots: d.slots, Watch: watch, Token: d.options.Accounts.token}
 }
 
 // script is how the doctor plays a subject's client.

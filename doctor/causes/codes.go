@@ -118,6 +118,9 @@ const (
 	httpSingleSession  Code = "http-single-session"
 	httpNonconforming  Code = "http-nonconforming"
 	oauthInvalid       Code = "oauth-invalid"
+	signInFailed       Code = "sign-in-failed"
+	tokenNotRenewed    Code = "token-not-renewed"
+	sessionLost        Code = "session-lost"
 
 	sandboxed      Code = "sandboxed"
 	doctorError    Code = "doctor-error"

@@ -35,6 +35,7 @@ func failureDetectors() []detector {
 		{"invalid-entry", anywhere, invalidEntry},
 		{"inside-sandbox", anywhere, insideSandbox},
 		{"running-copy", anywhere, runningCopy},
+		{"lost-when-idle", anywhere, lostWhenIdle}, // no trial would wait as long
 
 		// These ask for a second look, whose trace may replace the one that all below read.
 		{"skip-probe", anywhere, skipProbe},
@@ -61,6 +62,8 @@ func failureDetectors() []detector {
 		{"captured", connecting, overHTTP(conversation.captured)},
 		{"untrusted", connecting, overHTTP(conversation.untrusted)},
 		{"unreachable", connecting, overHTTP(conversation.unreachable)},
+		{"failed-sign-in", urlStart | urlCall, overHTTP(conversation.failedSignIn)},
+		{"refused-grant", urlStart | urlCall, overHTTP(conversation.refusedGrant)},
 		{"refused-call", urlCall, overHTTP(conversation.refusedCall)},
 		{"unauthorized", connecting, overHTTP(conversation.unauthorized)},
 		{"turned-away", connecting, overHTTP(conversation.turnedAway)},
@@ -199,6 +202,9 @@ func failureDetectors() []detector {
 // remarkDetectors are all asked about a server that became ready, wherever it is.
 func remarkDetectors() []remarkDetector {
 	return []remarkDetector{
+		{"lost-when-idle", lostWhenIdle},
+		{"cut-stream", cutStream},
+		{"not-renewed", overHTTP(conversation.notRenewed)},
 		{"unused-damage", unusedDamage},
 		{"unrecorded-failures", unrecordedFailures},
 		{"open-list", openList},

@@ -10,7 +10,10 @@ const ownClientID pattern = `(?i)client_?id`
 
 func (c conversation) needsSignIn() *Finding {
 	f := httpAuth.finding(observed, "the server is reachable and needs you to sign in").as(Warning).
-		help("sign in from %s, unless you have; the doctor does not sign in, so it cannot check the tools", c.caller())
+		help("add --sign-in to check its tools too; %s needs a sign-in of its own", c.caller())
+	if len(c.Trace.Unsent) > 0 {
+		f.as(Error).Message += ", so " + c.Trace.Unsent[0] + " was not called"
+	}
 	if broken := c.brokenSignIn(); broken != nil {
 		f = broken
 	}

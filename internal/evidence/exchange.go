@@ -25,6 +25,8 @@ type Exchange struct {
 	OtherFamily string `json:"otherFamily,omitempty"`
 	// SignIn is set when the server refused a request and publishes how to sign in.
 	SignIn *SignIn `json:"signIn,omitempty"`
+	// Grant is set when the doctor has signed in, or tried to.
+	Grant *Grant `json:"grant,omitempty"`
 	// Lapses are the answers that broke a rule of the transport without ending the conversation.
 	Lapses []Failure `json:"lapses,omitempty"`
 	// Sharing is set when the server does not serve further clients.

@@ -78,10 +78,12 @@ type Trace struct {
 	Misuse string `json:"-"`
 	// Unrecorded counts the errors and unanswered requests of which a recording, for its limits, holds only the flag.
 	Unrecorded int `json:"unrecorded,omitempty"`
-	// Unsent names the tools whose calls were asked for, but came after one that hung or ended the server.
+	// Unsent names the tools whose calls were asked for, but never made: the start or an earlier call had failed.
 	Unsent []string `json:"unsent,omitempty"`
 	// Call is the one that the trace stands at, at the stage tools/call.
 	Call *Call `json:"call,omitempty"`
+	// Hold is set by --hold alone.
+	Hold *Hold `json:"hold,omitempty"`
 
 	Stdout      Stdout   `json:"stdout,omitzero"`
 	Stderr      []string `json:"stderr,omitempty"`

@@ -39,14 +39,21 @@ func (t *dialogue) use(ctx context.Context) {
 	}
 	for i, call := range t.Calls {
 		if !t.call(ctx, call) {
-			for _, later := range t.Calls[i+1:] {
-				t.unsent = append(t.unsent, later.Tool)
-			}
+			t.leaveUnsent(t.Calls[i+1:])
 			return
 		}
 	}
 	if t.Stay > 0 {
 		t.await(ctx, time.Now().Add(t.Stay), never)
+	}
+	if t.Hold > 0 {
+		t.hold(ctx)
+	}
+}
+
+func (t *dialogue) leaveUnsent(calls []evidence.ToolCall) {
+	for _, call := range calls {
+		t.unsent = append(t.unsent, call.Tool)
 	}
 }
 

@@ -38,6 +38,8 @@ type Script struct {
 	AwaitsLists bool
 	// Stay is how long it stays connected at the end.
 	Stay time.Duration
+	// Hold is how long the session is then left idle, before it is used again.
+	Hold time.Duration
 }
 
 // Waits are the times that the client allows for what may never come.
@@ -72,6 +74,10 @@ type Client struct {
 	Slots chan struct{}
 	// Watch gets the trace so far, now and then while a reply is awaited. It returns a reason to stop waiting, or "".
 	Watch func(evidence.Trace) evidence.Ending
+	// Holding is told when a hold begins.
+	Holding func()
+	// Token may be nil. It gives the bearer token for a URL, or "", and is told of one that has just been refused.
+	Token func(ctx context.Context, url, refused string) string
 }
 
 // Converse launches or connects, plays the script, and leaves nothing running.
@@ -105,12 +111,14 @@ func (c Client) converse(ctx context.Context, launch evidence.Launch) evidence.T
 	end := talk.play(ctx)
 	if end == evidence.EndReady {
 		talk.use(ctx)
+	} else {
+		talk.leaveUnsent(c.Calls)
 	}
 	trace := talk.link.close(ctx, end)
 	if failure := talk.panicked.Load(); failure != nil {
 		panic(*failure)
 	}
-	trace.Misuse, trace.Unsent = talk.misuse, talk.unsent
+	trace.Misuse, trace.Unsent, trace.Hold = talk.misuse, talk.unsent, talk.held
 	return trace
 }
 

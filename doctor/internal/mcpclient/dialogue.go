@@ -22,6 +22,8 @@ type link interface {
 	watch() evidence.Ending
 	// beginCall is told just before a tool is called.
 	beginCall()
+	// idle is told that nothing will be sent for a long time.
+	idle()
 	// close ends the conversation and all that the link opened, and adds to the trace what only the link knows.
 	close(ctx context.Context, end evidence.Ending) evidence.Trace
 }
@@ -47,6 +49,7 @@ type dialogue struct {
 	abandoned evidence.Ending
 	misuse    string
 	unsent    []string
+	held      *evidence.Hold
 	// askedLate means that the server made a request after the conversation had ended.
 	askedLate atomic.Bool
 	panicked  atomic.Pointer[string]
@@ -60,7 +63,10 @@ type dialogue struct {
 	// making is the call being made, and inputRequired its result if that asks for more.
 	making        *evidence.ToolCall
 	inputRequired wire.Object
-	changed       chan struct{}
+	// relisting means that the tools are asked for after a hold, and relisted is the reply.
+	relisting bool
+	relisted  *wire.Event
+	changed   chan struct{}
 }
 
 func newDialogue(c Client, launch evidence.Launch) *dialogue {
@@ -100,6 +106,7 @@ func (t *dialogue) take(e *wire.Event) {
 	} else {
 		t.log.Take(e)
 		t.followCall(e)
+		t.followHold(e)
 	}
 	if e.Type == wire.Said && e.From == wire.Server && e.Kind == wire.Request {
 		t.asked = append(t.asked, *e)

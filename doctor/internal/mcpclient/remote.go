@@ -49,6 +49,7 @@ type remote struct {
 	// firstStatus is that of the first POST's answer.
 	firstStatus int
 	lapses      []evidence.Failure
+	streamCut   evidence.Millis
 	// stream is that of HTTP+SSE, and endpoint is where it said to post.
 	stream   *origin.Response
 	openedAt time.Time
@@ -64,11 +65,19 @@ func connect(ctx context.Context, talk *dialogue) error {
 	return err
 }
 
+// Origin is how the client reaches a launch's URL.
+func (c Client) Origin(launch evidence.Launch) origin.Options {
+	return origin.Options{URL: launch.URL, Headers: launch.Headers, Env: environ.Env{OS: runtime.GOOS, Vars: launch.Env},
+		Dir: launch.Dir, Node: c.OnNode, UserAgent: "mcp-doctor/" + c.Release}
+}
+
 func newRemote(talk *dialogue) (*remote, error) {
-	launch := talk.launch
-	client, err := origin.New(origin.Options{URL: launch.URL, Headers: launch.Headers, Env: environ.Env{OS: runtime.GOOS, Vars: launch.Env},
-		Dir: launch.Dir, Node: talk.OnNode, UserAgent: "mcp-doctor/" + talk.Release,
-		Connected: func() { talk.emit(wire.Event{Type: wire.Connected}) }})
+	options := talk.Origin(talk.launch)
+	options.Connected = func() { talk.emit(wire.Event{Type: wire.Connected}) }
+	if talk.Token != nil {
+		options.Token = func(ctx context.Context, refused string) string { return talk.Token(ctx, options.URL, refused) }
+	}
+	client, err := origin.New(options)
 	if err != nil {
 		return nil, err
 	}
@@ -176,6 +185,8 @@ func isReply(e wire.Event) bool { return e.IsReply() }
 
 func (r *remote) beginCall() {}
 
+func (r *remote) idle() {}
+
 func (r *remote) lost() <-chan struct{} { return r.gone }
 
 func (r *remote) watch() evidence.Ending {
@@ -217,6 +228,10 @@ func (r *remote) close(ctx context.Context, end evidence.Ending) evidence.Trace 
 			trace.End = evidence.EndExited
 		}
 	}
+	if held := r.talk.held; held != nil {
+		r.concludeHold(ctx, held)
+		hasSessions = hasSessions && held.Lost == ""
+	}
 	if trace.End == evidence.EndReady {
 		if hasSessions {
 			exchange.Sharing = r.sharing(ctx, trace.Took.Duration())
@@ -234,7 +249,7 @@ func (r *remote) close(ctx context.Context, end evidence.Ending) evidence.Trace 
 	defer cancel()
 	switch {
 	case exchange.Status == http.StatusUnauthorized && len(exchange.Credentials) == 0:
-		exchange.SignIn = r.client.SignIn(ctx, exchange.Challenge)
+		exchange.SignIn, _, _ = r.client.Discover(ctx, exchange.Challenge)
 	case exchange.Fault == evidence.ConnectRefused || exchange.Fault == evidence.NoConnection:
 		exchange.OtherFamily = r.client.OtherFamily(ctx)
 	}

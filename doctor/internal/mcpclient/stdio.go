@@ -152,6 +152,8 @@ func (p *process) send(m outgoing) {
 	}
 }
 
+func (p *process) idle() { p.freeSlot() }
+
 func (p *process) lost() <-chan struct{} { return p.gone }
 
 // close shuts the server down as the protocol says: stdin, then SIGTERM, then SIGKILL.
@@ -164,6 +166,9 @@ func (p *process) close(ctx context.Context, end evidence.Ending) evidence.Trace
 	p.noteStarted(members)
 	var shutdown evidence.Shutdown
 	var activity *evidence.Activity
+	if held := p.talk.held; held != nil && held.Lost == evidence.EndExited {
+		held.Exit = new(p.session.Exit())
+	}
 	if sofar.End == evidence.EndExited {
 		shutdown.Orphans = members
 	} else if sofar.Silent() {

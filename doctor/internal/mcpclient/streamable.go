@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -175,11 +176,32 @@ func (r *remote) listen(ctx context.Context) {
 		r.note(response.Lapse(evidence.NoStream))
 	}
 	close(r.listened)
-	if streams {
-		_ = r.relay(response.Events(transcript.MaxMessage))
+	for streams && r.follow(ctx, response) {
+		response, failure = r.client.Do(ctx, http.MethodGet, r.client.URL, r.header(streamType, ""), nil)
+		streams = failure == nil && response.Is(streamType)
 	}
 	if response != nil {
 		response.Close()
+	}
+}
+
+// follow relays the optional stream, and reports whether to open it again, as clients do in a session that lasts.
+func (r *remote) follow(ctx context.Context, stream *origin.Response) bool {
+	opened, events := time.Now(), stream.Events(transcript.MaxMessage)
+	err := r.relay(events)
+	stream.Close()
+	lasted := time.Since(opened)
+	if r.talk.Hold == 0 || ctx.Err() != nil || lasted < resumeWait/2 { // one that ends at once was never kept
+		return false
+	}
+	if polls := errors.Is(err, io.EOF) && (events.LastID != "" || events.Retry > 0); !polls {
+		r.change(func() { r.streamCut = cmp.Or(r.streamCut, evidence.Ms(lasted)) })
+	}
+	select {
+	case <-time.After(max(events.Retry, resumeWait)):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

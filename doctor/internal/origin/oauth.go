@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -22,9 +23,9 @@ const (
 	openIDDocument    = "/.well-known/openid-configuration"
 )
 
-// metadata is either of OAuth's documents: that of a protected resource, or that of an authorization server.
-type metadata struct {
-	// These are only here because the SDK refuses a document in which they have another type.
+// Metadata is either of OAuth's documents: that of a protected resource, or that of an authorization server.
+type Metadata struct {
+	// The SDK refuses a document in which these have another type.
 	Scopes  []string `json:"scopes_supported"`
 	Grants  []string `json:"grant_types_supported"`
 	Methods []string `json:"token_endpoint_auth_methods_supported"`
@@ -42,13 +43,13 @@ type metadata struct {
 	URLAsClientID bool     `json:"client_id_metadata_document_supported"`
 }
 
-// SignIn follows OAuth's discovery as the TypeScript SDK 1.30 does, and is nil if the server publishes nothing.
-// It sends none of the entry's headers, and reads no document on another origin.
-func (c *Client) SignIn(ctx context.Context, challenge string) *evidence.SignIn {
-	places := c.places(resourceDocument+strings.TrimSuffix(c.URL.Path, "/"), resourceDocument)
+// Discover follows OAuth's discovery as the TypeScript SDK 1.30 does. signIn is nil if the server publishes nothing.
+// It sends none of the entry's headers, and reads a document on another origin only if the client roams.
+func (c *Client) Discover(ctx context.Context, challenge string) (signIn *evidence.SignIn, resource, server Metadata) {
+	places := placesAt(c.URL, resourceDocument+strings.TrimSuffix(c.URL.Path, "/"), resourceDocument)
 	var elsewhere *evidence.SignIn
 	if match := regexp.MustCompile(metadataParameter).FindStringSubmatch(challenge); match != nil {
-		if named, err := c.URL.Parse(match[1]); err == nil && c.Holds(named) {
+		if named, err := c.URL.Parse(match[1]); err == nil && c.reaches(named) {
 			places = slices.Insert(places, 0, named)
 		} else if isWeb(match[1]) {
 			elsewhere = &evidence.SignIn{Metadata: bare(named)}
@@ -56,16 +57,16 @@ func (c *Client) SignIn(ctx context.Context, challenge string) *evidence.SignIn 
 		}
 	}
 	resource, place, _ := c.firstDocument(ctx, places)
-	signIn := &evidence.SignIn{}
+	signIn = &evidence.SignIn{}
 	for _, server := range resource.Servers {
 		if isWeb(server) && len(signIn.Issuers) < maxNames {
 			signIn.Issuers = append(signIn.Issuers, kept(server))
 		}
 	}
 	if len(signIn.Issuers) == 0 { // as in 2025-03-26, the server may be its own issuer
-		own, ownPlace, _ := c.firstDocument(ctx, c.places(oauthDocument, openIDDocument))
+		own, ownPlace, _ := c.firstDocument(ctx, placesAt(c.URL, oauthDocument, openIDDocument))
 		if own.Authorize == "" {
-			return elsewhere
+			return elsewhere, resource, server
 		}
 		signIn.Issuers, place = []string{c.URL.Scheme + "://" + c.URL.Host}, ownPlace
 	}
@@ -73,13 +74,12 @@ func (c *Client) SignIn(ctx context.Context, challenge string) *evidence.SignIn 
 	if len(resource.Servers) > 0 || resource.Resource != "" {
 		c.checkResource(signIn, resource.Resource)
 	}
-	c.checkIssuer(ctx, signIn)
-	return signIn
+	return signIn, resource, c.checkIssuer(ctx, signIn)
 }
 
-func (c *Client) places(paths ...string) (places []*url.URL) {
+func placesAt(origin *url.URL, paths ...string) (places []*url.URL) {
 	for _, path := range slices.Compact(paths) {
-		places = append(places, &url.URL{Scheme: c.URL.Scheme, Host: c.URL.Host, Path: path})
+		places = append(places, &url.URL{Scheme: origin.Scheme, Host: origin.Host, Path: path})
 	}
 	return places
 }
@@ -87,23 +87,25 @@ func (c *Client) places(paths ...string) (places []*url.URL) {
 var errNoDocument = errors.New("is not published")
 
 // firstDocument reads the first place that holds JSON. Failing that, the error is the first answer at which a client stops.
-func (c *Client) firstDocument(ctx context.Context, places []*url.URL) (document metadata, found *url.URL, err error) {
+func (c *Client) firstDocument(ctx context.Context, places []*url.URL) (document Metadata, found *url.URL, err error) {
 	var faults []error
 	for _, place := range places {
 		place.User = nil
-		response, failure := c.do(ctx, http.MethodGet, place, http.Header{"Accept": {"application/json"}}, nil)
+		response, failure := c.Fetch(ctx, http.MethodGet, place, http.Header{"Accept": {"application/json"}}, nil)
 		if failure != nil {
 			if failure.Status >= http.StatusInternalServerError {
 				faults = append(faults, fmt.Errorf("at %s answers with status %d", bare(place), failure.Status))
+			} else if failure.Status == 0 && !c.Holds(place) {
+				faults = append(faults, fmt.Errorf("at %s cannot be reached: %s", bare(place), failure.Error))
 			}
 			continue
 		}
-		body, _ := response.Body(maxMetadata)
-		response.Close()
+		body, _ := io.ReadAll(response.Body)
+		response.Body.Close()
 		if json.Unmarshal(body, &document) == nil {
 			return document, place, nil
 		}
-		document, faults = metadata{}, append(faults, fmt.Errorf("at %s is not the JSON that OAuth defines", bare(place)))
+		document, faults = Metadata{}, append(faults, fmt.Errorf("at %s is not the JSON that OAuth defines", bare(place)))
 	}
 	return document, nil, append(faults, errNoDocument)[0]
 }
@@ -121,10 +123,18 @@ func (c *Client) checkResource(signIn *evidence.SignIn, resource string) {
 		flaw(signIn, evidence.NoResource, signIn.Metadata)
 		return
 	}
-	folder := func(address *url.URL) string { return strings.TrimSuffix(address.Path, "/") + "/" }
-	if !c.Holds(named) || len(named.Path) > max(len(c.URL.Path), 1) || !strings.HasPrefix(folder(c.URL), folder(named)) {
+	if !Within(c.URL.String(), resource) {
 		flaw(signIn, evidence.OtherResource, bare(named))
 	}
+}
+
+// Within reports whether an address is a resource's own, or a path below it.
+func Within(address, resource string) bool {
+	inner, innerErr := parse(address)
+	outer, outerErr := parse(resource)
+	folder := func(address *url.URL) string { return strings.TrimSuffix(address.Path, "/") + "/" }
+	return innerErr == nil && outerErr == nil && sameOrigin(inner, outer) &&
+		len(outer.Path) <= max(len(inner.Path), 1) && strings.HasPrefix(folder(inner), folder(outer))
 }
 
 // checkPublic finds the address that a server behind a proxy takes for its own.
@@ -135,14 +145,14 @@ func (c *Client) checkPublic(signIn *evidence.SignIn, address string) {
 	}
 }
 
-func (c *Client) checkIssuer(ctx context.Context, signIn *evidence.SignIn) {
+func (c *Client) checkIssuer(ctx context.Context, signIn *evidence.SignIn) Metadata {
 	c.checkPublic(signIn, signIn.Issuers[0])
 	issuer, err := parse(signIn.Issuers[0])
-	if err != nil || !c.Holds(issuer) {
-		return
+	if err != nil || !c.reaches(issuer) {
+		return Metadata{}
 	}
 	path := strings.TrimSuffix(issuer.Path, "/")
-	server, place, err := c.firstDocument(ctx, c.places(oauthDocument+path, openIDDocument+path, path+openIDDocument))
+	server, place, err := c.firstDocument(ctx, placesAt(issuer, oauthDocument+path, openIDDocument+path, path+openIDDocument))
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(err, errNoDocument):
@@ -160,10 +170,11 @@ func (c *Client) checkIssuer(ctx context.Context, signIn *evidence.SignIn) {
 			flaw(signIn, evidence.OtherIssuer, server.Issuer)
 		}
 	}
+	return server
 }
 
 // unusable says why no client could sign in with this authorization server, or is "".
-func (m metadata) unusable() string {
+func (m Metadata) unusable() string {
 	switch {
 	case m.Issuer == "":
 		return "lacks issuer"

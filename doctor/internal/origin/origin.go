@@ -1,4 +1,4 @@
-// Package origin speaks HTTP to the one origin that an entry names, and to no other. It takes its proxy and
+// Package origin speaks HTTP to the one origin that an entry names, and to no other but for a sign-in. It takes its proxy and
 // certificates from a given environment, never from the doctor's own, and words each failure as evidence.
 package origin
 
@@ -43,6 +43,10 @@ type Options struct {
 	UserAgent string
 	// Connected is called once, when the first connection is ready for a request.
 	Connected func()
+	// Token may be nil. It gives the bearer token to send, or "", and is told of one that has just been refused.
+	Token func(ctx context.Context, refused string) string
+	// Roams lets Fetch reach the other origins that a sign-in needs.
+	Roams bool
 	// Dial replaces the system's way to connect, if it is not nil.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -146,8 +150,10 @@ func port(address *url.URL) string {
 }
 
 // Holds reports whether an address has the client's scheme, host and port.
-func (c *Client) Holds(address *url.URL) bool {
-	return address.Scheme == c.URL.Scheme && strings.EqualFold(address.Hostname(), c.URL.Hostname()) && port(address) == port(c.URL)
+func (c *Client) Holds(address *url.URL) bool { return sameOrigin(address, c.URL) }
+
+func sameOrigin(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }
 
 // mayFollow also stops where a POST would become a GET, since what follows could only hide the cause.
@@ -163,7 +169,22 @@ func (c *Client) mayFollow(next *http.Request, before []*http.Request) error {
 func (c *Client) Do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*Response, *evidence.Failure) {
 	all := c.headers.Clone()
 	maps.Copy(all, header)
-	return c.do(ctx, method, to, all, body)
+	token := ""
+	if c.options.Token != nil {
+		token = c.options.Token(ctx, "")
+	}
+	if token == "" {
+		return c.do(ctx, method, to, all, body)
+	}
+	all.Set("Authorization", "Bearer "+token)
+	response, failure := c.do(ctx, method, to, all.Clone(), body)
+	if failure != nil && failure.Status == http.StatusUnauthorized {
+		if renewed := c.options.Token(ctx, token); renewed != token {
+			all.Set("Authorization", "Bearer "+renewed)
+			return c.do(ctx, method, to, all, body)
+		}
+	}
+	return response, failure
 }
 
 func (c *Client) do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*Response, *evidence.Failure) {

@@ -35,7 +35,7 @@ func failureDetectors() []detector {
 		{"invalid-entry", anywhere, invalidEntry},
 		{"inside-sandbox", anywhere, insideSandbox},
 		{"running-copy", anywhere, runningCopy},
-		{"lost-when-idle", anywhere, lostWhenIdle}, // no trial would wait as long
+		{"ended-when-idle", process, lostWhenIdle}, // no trial would wait as long
 
 		// These ask for a second look, whose trace may replace the one that all below read.
 		{"skip-probe", anywhere, skipProbe},

@@ -15,6 +15,8 @@ import (
 type Consent struct {
 	// Ask puts a question to the user, and reports a yes. It is nil where there is nobody to ask.
 	Ask func(question string) bool
+	// AskEach is Ask for one of several questions, where the answer may be a yes to all. It may be nil.
+	AskEach func(question string) (yes, all bool)
 	// Yes agrees to the repairs, or the one replay, that are shown. It answers no other question.
 	Yes bool
 	// Tell shows the user a line beside the result.
@@ -73,5 +75,5 @@ func (d *Doctor) agreesToStart(config *clients.Config, only string) bool {
 		}
 	}
 	return len(lines) > 0 && d.options.Ask != nil &&
-		d.options.Ask(fmt.Sprintf("%s came with this project, and would run:\n%s\nStart these servers?", config.Path, strings.Join(lines, "\n")))
+		d.options.Ask(fmt.Sprintf("%s came with this project, and would run:\n%s\nStart these servers, as %s would?", config.Path, strings.Join(lines, "\n"), config.Client.Title))
 }

@@ -98,6 +98,8 @@ type Checkup struct {
 	record   evidence.Record
 	// only is the name of the servers that were asked for, or empty for all.
 	only string
+	// proposals, unless it is nil, are all that Fix may write.
+	proposals []Repair
 }
 
 // Record is what was found, as it is reported and saved.
@@ -120,7 +122,7 @@ func (c *Checkup) Record() evidence.Record {
 
 // Check examines the servers of the configs, or only those with this name if it is not empty.
 func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name string) (*Checkup, error) {
-	checkup := &Checkup{configs: configs, only: name, record: evidence.Record{Doctor: d.options.Version}}
+	checkup := &Checkup{configs: configs, only: name, record: d.newRecord()}
 	var names []string
 	d.noteRestarts(configs)
 	for _, config := range configs {
@@ -134,13 +136,6 @@ func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name stri
 	if name != "" && len(checkup.subjects) == 0 && len(names) > 0 {
 		return nil, fmt.Errorf("there is no server called %q; the servers are: %s", name, strings.ReplaceAll(strings.Join(names, ", "), "\n", `\n`))
 	}
-	checkup.record.Host = evidence.Host{OS: runtime.GOOS, Arch: runtime.GOARCH}
-	if d.options.Thorough {
-		checkup.record.Host = probes.Host()
-		for _, parent := range checkup.record.Host.Parents {
-			d.options.Secrets.LearnArgs([]string{parent.Command})
-		}
-	}
 	if len(d.options.Calls) > 0 && len(checkup.subjects) > 0 {
 		if _, err := onlyTarget(targets(configs, func(t Target) bool { return name == "" || t.Server.Name == name })); err != nil {
 			return nil, err
@@ -153,6 +148,17 @@ func (d *Doctor) Check(ctx context.Context, configs []*clients.Config, name stri
 		}
 	}
 	return checkup, ctx.Err()
+}
+
+func (d *Doctor) newRecord() evidence.Record {
+	record := evidence.Record{Doctor: d.options.Version, Host: evidence.Host{OS: runtime.GOOS, Arch: runtime.GOARCH}}
+	if d.options.Thorough {
+		record.Host = probes.Host()
+		for _, parent := range record.Host.Parents {
+			d.options.Secrets.LearnArgs([]string{parent.Command})
+		}
+	}
+	return record
 }
 
 // checkAll gives every server its first launch at the same time. Experiments then run one by one,
@@ -183,6 +189,9 @@ func (d *Doctor) checkAll(ctx context.Context, subjects []*subject) {
 	for _, s := range subjects {
 		if s.last.Panic == "" && (!isSettled(s.last) || d.options.Conformance) {
 			s.guarded(func() { d.settle(ctx, s, crowded) })
+		}
+		if s.last.Panic == "" && ctx.Err() == nil {
+			s.guarded(func() { d.gatherLeads(s) })
 		}
 		s.cleanUp()
 		d.options.Progress(s.entry.Server.Name, "")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"mcp-doctor/doctor/report"
 	"mcp-doctor/fixes/journal"
 )
 
@@ -16,6 +17,8 @@ const maxRounds = 3
 type Offer struct {
 	Repair
 	Applied bool
+	// Undo is the number under which it is in the journal.
+	Undo string
 	// Withdrawn says why one that was agreed to does not stand, although nothing went wrong.
 	Withdrawn error
 }
@@ -28,11 +31,12 @@ var ErrNobodyToAsk = errors.New("nothing was changed: there is no terminal to as
 func (d *Doctor) Fix(ctx context.Context, checkup *Checkup, dry bool, show func(Repair) error) (offers []Offer, err error) {
 	var tx *journal.Transaction
 	var trouble []error
-	cleared := map[string]bool{}
+	cleared, toAll := map[string]bool{}, false
 	for range maxRounds {
 		var agreed []int
 		before := len(offers)
-		for _, repair := range d.repairs(checkup) {
+		repairs := d.repairs(checkup)
+		for i, repair := range repairs {
 			isSame := func(o Offer) bool { return o.Path == repair.Path && o.Summary() == repair.Summary() } // two clients may share a file
 			if ctx.Err() != nil || slices.ContainsFunc(offers, isSame) {
 				continue
@@ -40,7 +44,7 @@ func (d *Doctor) Fix(ctx context.Context, checkup *Checkup, dry bool, show func(
 			if err := show(repair); err != nil {
 				return offers, err
 			}
-			if !dry && d.agreesTo(repair) {
+			if !dry && d.agreesTo(repair, i < len(repairs)-1, &toAll) {
 				agreed = append(agreed, len(offers))
 			}
 			offers = append(offers, Offer{Repair: repair})
@@ -60,23 +64,54 @@ func (d *Doctor) Fix(ctx context.Context, checkup *Checkup, dry bool, show func(
 		}
 		for _, i := range agreed {
 			err := d.apply(ctx, tx, checkup, offers[i].Repair)
-			offers[i].Applied = err == nil
+			if err == nil {
+				offers[i].Applied, offers[i].Undo = true, tx.ID()
+			}
 			if errors.Is(err, errNoBetter) || errors.Is(err, errOvertaken) || errors.Is(err, errLinked) {
 				offers[i].Withdrawn = err
 			} else {
 				trouble = append(trouble, err)
 			}
 		}
+		if checkup.proposals != nil {
+			break
+		}
 	}
 	return offers, errors.Join(trouble...)
 }
 
-func (d *Doctor) agreesTo(repair Repair) bool {
-	question := "Apply this?"
-	if repair.Personal {
-		question = "Apply this, although the file may be shared?"
+// agreesTo offers "all" while more repairs follow. That never covers a file that may be shared.
+func (d *Doctor) agreesTo(repair Repair, more bool, toAll *bool) bool {
+	question := "Apply this to the config of " + repair.Client
+	if repair.Reader.Generic() || bytes.Equal(repair.Before, repair.After) {
+		question = "Apply this"
 	}
-	return d.options.Yes || d.options.Ask != nil && d.options.Ask(question)
+	switch {
+	case d.options.Yes || *toAll && !repair.Personal:
+		return true
+	case d.options.Ask == nil:
+		return false
+	case repair.Personal:
+		return d.options.Ask(question + ", although the file may be shared?")
+	case !more || d.options.AskEach == nil:
+		return d.options.Ask(question + "?")
+	}
+	yes, all := d.options.AskEach(question + "?")
+	*toAll = all
+	return yes
+}
+
+// Written lists what became of some offers, for a result.
+func Written(offers []Offer) []report.Written {
+	changes := []report.Written{}
+	for _, offer := range offers {
+		change := report.Written{Server: offer.Server, Client: offer.Reader.Client, Path: offer.Path, Titles: offer.Titles, Applied: offer.Applied, Undo: offer.Undo}
+		if offer.Withdrawn != nil {
+			change.Reason = offer.Withdrawn.Error()
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
 
 // mayWriteFor asks once for each client.

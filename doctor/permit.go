@@ -51,7 +51,7 @@ func (d *Doctor) agreesToTry(s, changed *subject, trial causes.Trial, reach fixe
 		return false
 	}
 	question := fmt.Sprintf("%s: the doctor can try to %s.\nIt asks first, because that %s.\n%sStart the server with this change?",
-		s.entry.Server.Name, trial.Title, reach.Risk(), d.describeChange(s.launch(), changed.launch()))
+		s.title(), trial.Title, reach.Risk(), d.describeChange(s.launch(), changed.launch()))
 	if _, asked := s.answers[question]; !asked {
 		d.options.Progress(s.entry.Server.Name, "")
 		s.answers[question] = d.options.Ask(question)
@@ -138,7 +138,7 @@ func (d *Doctor) mayCall(s *subject) bool {
 	if s.called == "" || d.options.RepeatCalls {
 		return true
 	}
-	question := "The tool " + s.called + " is not marked read-only, so it may have effects. Call it several more times to prove the cause?"
+	question := s.title() + ": the tool " + s.called + " is not marked read-only, so it may have effects. Call it several more times to prove the cause?"
 	if _, asked := s.answers[question]; !asked && d.options.Ask != nil {
 		d.options.Progress(s.entry.Server.Name, "")
 		s.answers[question] = d.options.Ask(question)

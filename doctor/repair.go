@@ -35,6 +35,8 @@ type Repair struct {
 	against causes.Code
 	// installed is the launcher's copy of the server, if the plan sets it aside.
 	installed string
+	// proposed means that the plan is the user's own, and partial that it only leads to the next fault.
+	proposed, partial bool
 }
 
 // repairs lists what --fix would do. Each change is shown as it follows the ones before it.
@@ -46,6 +48,9 @@ func (d *Doctor) repairs(checkup *Checkup) []Repair {
 			if s.config.Path == config.Path && s.config.Client.Client == config.Client.Client {
 				candidates = append(candidates, repairOf(i, s))
 			}
+		}
+		if checkup.proposals != nil {
+			candidates = checkup.proposals
 		}
 		for _, repair := range candidates {
 			changed, err := repair.render(config)
@@ -141,7 +146,7 @@ var (
 // apply carries out one repair, checks the result from the file, and takes it back if it is no better.
 // The checkup then shows the new state.
 func (d *Doctor) apply(ctx context.Context, tx *journal.Transaction, checkup *Checkup, repair Repair) error {
-	if s := repair.subject; s != nil && !reflect.DeepEqual(repairOf(repair.config, s).plan, repair.plan) {
+	if s := repair.subject; s != nil && !repair.proposed && !reflect.DeepEqual(repairOf(repair.config, s).plan, repair.plan) {
 		return errOvertaken
 	}
 	config := checkup.configs[repair.config]
@@ -175,7 +180,7 @@ func (d *Doctor) apply(ctx context.Context, tx *journal.Transaction, checkup *Ch
 			if err := d.carryOver(ctx, tx, s, changed, repair); err != nil {
 				return err
 			}
-			if err := d.recheck(ctx, s, changed, repair.against); err != nil {
+			if err := d.recheck(ctx, s, changed, repair); err != nil {
 				return err
 			}
 		}
@@ -228,11 +233,11 @@ func (s *subject) after(changed *clients.Config) *subject {
 	return &after
 }
 
-func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Config, against causes.Code) error {
+func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Config, repair Repair) error {
 	after := s.after(changed)
 	now := d.newSubject(changed, after.entry) // what the logs show is history now
 	after.logs, after.entry.Server.Problems = now.logs, now.entry.Server.Problems
-	wasCall := causes.Classify(s.last).Stage == evidence.StageCall
+	wasCall := causes.Classify(s.last).Stage == evidence.StageCall || repair.proposed && len(d.options.Calls) > 0
 	d.options.Progress(s.entry.Server.Name, "checking the repair")
 	if tried, opened := d.openedBrowser.Load(s.command); opened { // the trial of this very repair has to do
 		after.last = new(*tried.(*evidence.Case))
@@ -244,7 +249,7 @@ func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Confi
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if outcome := causes.Summarise(after.last, against); !outcome.Works && (wasCall || after.last.Trace.Call == nil) {
+	if outcome := causes.Summarise(after.last, repair.against); !outcome.Works && !repair.partial && (wasCall || after.last.Trace.Call == nil) {
 		return fmt.Errorf("%w (%s)", errNoBetter, outcome.Symptom)
 	}
 	*s = *after

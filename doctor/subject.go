@@ -57,6 +57,14 @@ func (d *Doctor) newSubject(config *clients.Config, entry clients.Entry) *subjec
 	return s
 }
 
+// title tells an entry from its namesake in another client.
+func (s *subject) title() string {
+	if s.config.Client.Generic() {
+		return s.entry.Server.Name
+	}
+	return s.entry.Server.Name + " in " + s.config.Client.Title
+}
+
 // saved is the subject's case with every launch that was made for it.
 func (s *subject) saved() *evidence.Case {
 	s.last.Launches = slices.Clone(s.launches)
@@ -74,7 +82,13 @@ func (s *subject) launch() evidence.Launch {
 	env := environ.Env{OS: hostOS, Vars: launch.Env}
 	if s.recorded != nil {
 		edited := slices.DeleteFunc(slices.Clone(launch.Env), func(pair string) bool { return slices.Contains(s.modelled.Env, pair) })
-		env = environ.Env{OS: hostOS, Vars: s.recorded.Env}.With(edited...)
+		var removed []string
+		for _, pair := range s.modelled.Env {
+			if name, _ := environ.Split(pair); !env.Has(name) {
+				removed = append(removed, name)
+			}
+		}
+		env = environ.Env{OS: hostOS, Vars: s.recorded.Env}.With(edited...).Without(removed...)
 		if launch.Dir == s.modelled.Dir {
 			launch.Dir = s.recorded.Dir
 		}

@@ -25,6 +25,8 @@ const (
 	RealSecret  Reach = "real-secret"
 	OtherName   Reach = "other-name"
 	DropsOption Reach = "drops-option"
+	// UsersOwn is a change that the user has asked for, through try.
+	UsersOwn Reach = "users-own"
 	// ProjectCode is never declared. The engine sees it in the changed launch.
 	ProjectCode Reach = "project-code"
 )

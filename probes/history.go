@@ -26,7 +26,7 @@ const (
 	maxHistory = 64 << 20
 )
 
-// history is when each version of a package was published.
+// history is when each version of a package was published. The time is zero where the registry does not say.
 type history map[string]time.Time
 
 // addHistory asks the launcher's own registry when the server was released, and which version of each suspect was
@@ -36,8 +36,8 @@ func addHistory(s subject, install *evidence.Install, installed string) {
 	if at <= 0 {
 		return
 	}
-	released, known := historyOf(s, installed[:at])[installed[at+1:]]
-	if !known {
+	released := historyOf(s, installed[:at])[installed[at+1:]]
+	if released.IsZero() {
 		return
 	}
 	// The launchers take a date as "before", and a server's own parts are published within minutes of each other.
@@ -56,7 +56,7 @@ func (h history) newestAt(moment time.Time, installed string) string {
 	var newest *semver.Version
 	for text, published := range h {
 		version, err := semver.NewVersion(text)
-		if err != nil || version.Prerelease() != "" || published.After(moment) || limit != nil && version.GreaterThan(limit) {
+		if err != nil || version.Prerelease() != "" || published.IsZero() || published.After(moment) || limit != nil && version.GreaterThan(limit) {
 			continue
 		}
 		if newest == nil || version.GreaterThan(newest) {
@@ -71,10 +71,13 @@ func (h history) newestAt(moment time.Time, installed string) string {
 
 // listing is a package as npm's registry and Python's simple index give it.
 type listing struct {
-	Time  map[string]json.RawMessage
-	Files []struct {
+	Time     map[string]json.RawMessage
+	Versions json.RawMessage
+	Files    []struct {
 		Filename string
 		Uploaded time.Time `json:"upload-time"`
+		// Yanked is true, or the reason.
+		Yanked json.RawMessage
 	}
 }
 
@@ -82,10 +85,7 @@ func historyOf(s subject, name string) history {
 	var address *url.URL
 	accept := "application/json"
 	switch s.Store {
-	case launchers.NpxStore:
-		if s.npmSetting("offline") == "true" {
-			return nil
-		}
+	case launchers.NpxStore, launchers.BunStore:
 		if s.npmSetting("offline") == "true" {
 			return nil
 		}
@@ -111,18 +111,48 @@ func historyOf(s subject, name string) history {
 		return nil
 	}
 	found := history{}
-	for version, text := range listed.Time {
+	var versions map[string]struct{}
+	_ = json.Unmarshal(listed.Versions, &versions) // Python's index has a list there
+	for version := range versions {
 		var published time.Time
-		if json.Unmarshal(text, &published) == nil {
-			found[version] = published
-		}
+		_ = json.Unmarshal(listed.Time[version], &published)
+		found[version] = published
 	}
 	for _, file := range listed.Files {
-		if parts := strings.Split(file.Filename, "-"); strings.HasSuffix(file.Filename, ".whl") && len(parts) > 1 && !file.Uploaded.IsZero() {
+		isYanked := len(file.Yanked) > 0 && string(file.Yanked) != "false"
+		if parts := strings.Split(file.Filename, "-"); strings.HasSuffix(file.Filename, ".whl") && len(parts) > 1 && !isYanked {
 			found[parts[1]] = file.Uploaded
 		}
 	}
 	return found
+}
+
+// before lists the finished releases below a version, newest first. With "" that is below the newest.
+func (h history) before(version string) (earlier []string) {
+	var all semver.Collection
+	for text := range h {
+		if parsed, err := semver.NewVersion(text); err == nil && parsed.Prerelease() == "" {
+			all = append(all, parsed)
+		}
+	}
+	slices.SortFunc(all, func(a, b *semver.Version) int { return b.Compare(a) })
+	limit, _ := semver.NewVersion(version)
+	for _, each := range all {
+		if each.LessThan(cmp.Or(limit, all[0])) {
+			earlier = append(earlier, each.Original())
+		}
+	}
+	return earlier
+}
+
+// Releases asks the launcher's registry on which day a version of the server came out, and for those before it.
+func Releases(launch evidence.Launch, version string) (day string, earlier []string) {
+	s := subjectOf(launch)
+	all := historyOf(s, s.Package())
+	if !all[version].IsZero() {
+		day = all[version].Format(time.DateOnly)
+	}
+	return day, all.before(version)
 }
 
 // uvSettings is the part of a uv.toml that chooses an index.

@@ -33,8 +33,9 @@ type checkOptions struct {
 	// callTimeout is the timeout, if the user gave one.
 	callTimeout time.Duration
 	outputOptions
-	// ask is nil where there is nobody to ask.
-	ask func(question string) bool
+	// ask and askEach are nil where there is nobody to ask.
+	ask     func(question string) bool
+	askEach func(question string) (yes, all bool)
 }
 
 // hasteVariable is set by the tests' build alone. The variable of that name shortens the waits for a server that does nothing.
@@ -44,29 +45,37 @@ var (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	options := checkOptions{timeout: time.Minute}
-	command := &cobra.Command{
-		Use:   "mcp-doctor [CONFIG... | URL | -- COMMAND [ARG...]]",
+	return a.withCheckOptions(&cobra.Command{
+		Use:   "mcp-doctor [NAME | CONFIG... | URL | -- COMMAND [ARG...]]",
 		Short: "Find out why an MCP server will not start, and repair it",
 		Long: "mcp-doctor starts each MCP server as its client would, says where it stopped and why, proves that\n" +
 			"by experiment, and repairs it with --fix. With no file it checks every client's config on this machine.",
 		Example: "  mcp-doctor\n  mcp-doctor .cursor/mcp.json --fix\n  mcp-doctor -- npx -y @modelcontextprotocol/server-memory\n" +
 			"  mcp-doctor --report report.md",
-		Args: cobra.ArbitraryArgs, Version: release(), SilenceErrors: true, SilenceUsage: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			options.files = args
-			if dash := command.ArgsLenAtDash(); dash >= 0 {
-				if options.files, options.command = args[:dash], args[dash:]; len(options.command) == 0 || options.command[0] == "" {
-					return errors.New("give the server's command after --")
-				}
+		Version: release(), SilenceErrors: true, SilenceUsage: true,
+	}, a.check)
+}
+
+// withCheckOptions gives a command the arguments and flags of a check, but for those that it has no use for.
+func (a *app) withCheckOptions(command *cobra.Command, run func(context.Context, checkOptions) error, without ...string) *cobra.Command {
+	options := checkOptions{timeout: time.Minute}
+	command.Args = cobra.ArbitraryArgs
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if at := slices.IndexFunc(without, command.Flags().Changed); at >= 0 {
+			return fmt.Errorf("--%s does not go with %s", without[at], command.CommandPath())
+		}
+		options.files = args
+		if dash := command.ArgsLenAtDash(); dash >= 0 {
+			if options.files, options.command = args[:dash], args[dash:]; len(options.command) == 0 || options.command[0] == "" {
+				return errors.New("give the server's command after --")
 			}
-			if command.Flags().Changed("timeout") {
-				options.callTimeout = options.timeout
-			}
-			ctx, stop := interruptible(command)
-			defer stop()
-			return a.check(ctx, options)
-		},
+		}
+		if command.Flags().Changed("timeout") {
+			options.callTimeout = options.timeout
+		}
+		ctx, stop := interruptible(command)
+		defer stop()
+		return run(ctx, options)
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -87,6 +96,9 @@ func (a *app) checkCommand() *cobra.Command {
 	_ = command.RegisterFlagCompletionFunc("client", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return append(clients.Names(), allClients), cobra.ShellCompDirectiveNoFileComp
 	})
+	for _, name := range without {
+		_ = flags.MarkHidden(name)
+	}
 	return command
 }
 
@@ -150,32 +162,40 @@ func namedClient(name string) (*clients.Client, error) {
 func (a *app) newDoctor(options checkOptions) *doctor.Doctor {
 	a.progress = a.newProgress()
 	return doctor.New(doctor.Options{Env: a.env, Dir: a.dir, Home: a.home(), Version: release(), Timeout: options.timeout,
-		ShareEnv: options.shareEnv, Consent: doctor.Consent{Ask: options.ask, Yes: options.yes, Tell: a.tell},
+		ShareEnv: options.shareEnv, Consent: doctor.Consent{Ask: options.ask, AskEach: options.askEach, Yes: options.yes, Tell: a.tell},
 		TrustProject: options.trustProject, Haste: haste, Conformance: options.conformance,
 		Session: a.session(options.sessionOptions), Calls: options.calls, CallTimeout: options.callTimeout, RepeatCalls: options.repeat,
 		ComparesClients: options.client == allClients, NoExperiments: options.noExperiments, Thorough: options.thorough(), LoginShell: options.timeout > 0, Secrets: a.secrets,
 		Progress: a.progress.update, Suspected: a.progress.suspect, Examined: a.progress.learn})
 }
 
-func (a *app) check(ctx context.Context, options checkOptions) error {
+// prepare reads the calls and the configs that the options name. trouble means that a file could not be read.
+func (a *app) prepare(ctx context.Context, options *checkOptions) (d *doctor.Doctor, configs []*clients.Config, trouble bool, err error) {
+	options.json = options.json || options.brief
 	if err := options.validate(); err != nil {
-		return err
+		return nil, nil, false, err
 	}
-	options.ask = a.consent(ctx).Ask
+	consent := a.consent(ctx)
+	options.ask, options.askEach = consent.Ask, consent.AskEach
 	if err := a.readCalls(&options.callOptions); err != nil {
-		return err
+		return nil, nil, false, err
 	}
-	d := a.newDoctor(options)
-	configs, trouble, err := a.configs(ctx, d, options)
+	d = a.newDoctor(*options)
+	if configs, trouble, err = a.configs(ctx, d, options); err != nil || options.replay == "" {
+		return d, configs, trouble, err
+	}
+	target, err := prepareReplay(d, configs, options)
+	if err != nil {
+		return nil, nil, false, errors.Join(ctx.Err(), err)
+	}
+	options.server, options.private = target.Server.Name, options.replayed.Calls
+	return d, []*clients.Config{target.Config}, trouble, nil
+}
+
+func (a *app) check(ctx context.Context, options checkOptions) error {
+	d, configs, trouble, err := a.prepare(ctx, &options)
 	if err != nil {
 		return err
-	}
-	if options.replay != "" {
-		target, err := prepareReplay(d, configs, &options)
-		if err != nil {
-			return errors.Join(ctx.Err(), err)
-		}
-		configs, options.server, options.private = []*clients.Config{target.Config}, target.Server.Name, options.replayed.Calls
 	}
 	d.Await(ctx, configs, options.server)
 	stopWatching := a.progress.watch(options.client == allClients)
@@ -193,6 +213,11 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 	case options.showsScreen():
 		err = result.Screen(a.stdout, a.secrets, a.checkStyle(a.stdout, options), a.fixCommand())
 	}
+	return a.finish(ctx, result, options, trouble, err)
+}
+
+// finish writes the exports, and gives the exit status.
+func (a *app) finish(ctx context.Context, result report.Result, options checkOptions, trouble bool, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -14,9 +15,10 @@ import (
 
 // configs reads what the user named, or else finds every config. trouble means that a file could not be
 // read, which does not keep the others from being checked.
-func (a *app) configs(ctx context.Context, d *doctor.Doctor, options checkOptions) (configs []*clients.Config, trouble bool, err error) {
+func (a *app) configs(ctx context.Context, d *doctor.Doctor, options *checkOptions) (configs []*clients.Config, trouble bool, err error) {
 	if options.client == allClients {
 		options.client = ""
+		defer func() { options.client = allClients }()
 		if configs, trouble, err = a.configs(ctx, d, options); err == nil {
 			configs, err = a.configsForAllClients(d, configs, options.server)
 		}
@@ -26,7 +28,7 @@ func (a *app) configs(ctx context.Context, d *doctor.Doctor, options checkOption
 	if err != nil {
 		return nil, false, err
 	}
-	given, err := a.givenEntry(options)
+	given, err := a.givenEntry(*options)
 	if err != nil {
 		return nil, false, err
 	}
@@ -35,12 +37,16 @@ func (a *app) configs(ctx context.Context, d *doctor.Doctor, options checkOption
 		return []*clients.Config{config}, false, err
 	}
 	if len(options.files) == 0 {
-		return a.discover(ctx, d, client, options)
+		return a.discover(ctx, d, client, *options)
+	}
+	if options.server == "" && len(options.files) == 1 && isServerName(d, client, options.files[0]) {
+		options.server, options.files = options.files[0], nil
+		return a.discover(ctx, d, client, *options)
 	}
 	for _, name := range options.files {
 		config, err := d.Open(name, client)
 		if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
-			err = fmt.Errorf("%w; to check a command, put -- in front of it", err)
+			err = fmt.Errorf("%w, and no client has a server of that name (see mcp-doctor list); to check a command, put -- in front of it", err)
 		}
 		if err != nil {
 			a.warn("%v", err)
@@ -53,6 +59,16 @@ func (a *app) configs(ctx context.Context, d *doctor.Doctor, options checkOption
 		return nil, true, exitStatus(exitTrouble)
 	}
 	return configs, trouble, nil
+}
+
+// isServerName reports whether a word means a server. A file of that name comes first, but not the server's own folder.
+func isServerName(d *doctor.Doctor, client *clients.Client, word string) bool {
+	if info, err := os.Stat(word); err == nil && !info.IsDir() {
+		return false
+	}
+	return slices.ContainsFunc(d.Discover(client).Configs, func(config *clients.Config) bool {
+		return slices.ContainsFunc(config.Entries, func(e clients.Entry) bool { return e.Server.Name == word })
+	})
 }
 
 func (a *app) discover(ctx context.Context, d *doctor.Doctor, client *clients.Client, options checkOptions) ([]*clients.Config, bool, error) {

@@ -18,8 +18,8 @@ import (
 
 // outputOptions choose the forms in which a result leaves.
 type outputOptions struct {
-	verbose, json bool
-	report        outputFile
+	verbose, json, brief bool
+	report               outputFile
 	gateOptions
 	// private are recorded calls, whose arguments stay out of every export, even where an error echoes them.
 	private []evidence.ToolCall
@@ -28,6 +28,7 @@ type outputOptions struct {
 func (o *outputOptions) register(command *cobra.Command) {
 	command.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "show every probe, timing and experiment")
 	command.Flags().BoolVar(&o.json, "json", false, "print the result as JSON")
+	command.Flags().BoolVar(&o.brief, "brief", false, "with --json: only the verdicts, without the cases and the host")
 	command.Flags().Var(&o.report, "report", "write a bug report with secrets masked to `FILE`, or with - to stdout")
 	o.report.form = reportForm
 	o.gateOptions.register(command)
@@ -54,7 +55,7 @@ func (o outputOptions) validate() error {
 }
 
 // thorough reports whether the output shows probes that the verdict does not need.
-func (o outputOptions) thorough() bool { return o.verbose || o.json || o.report.path != "" }
+func (o outputOptions) thorough() bool { return o.verbose || o.json && !o.brief || o.report.path != "" }
 
 // showsScreen is false when stdout carries another form.
 func (o outputOptions) showsScreen() bool {
@@ -67,7 +68,11 @@ func (a *app) export(result report.Result, options outputOptions) error {
 		result = result.Without(clientlog.Hider(options.private))
 	}
 	if options.json {
-		if err := result.JSON(a.stdout, a.secrets); err != nil {
+		write := result.JSON
+		if options.brief {
+			write = result.BriefJSON
+		}
+		if err := write(a.stdout, a.secrets); err != nil {
 			return err
 		}
 	}

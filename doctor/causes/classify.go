@@ -89,6 +89,9 @@ func classify(c *evidence.Case) Diagnosis {
 	}
 	in.adviseForURL(findings)
 	sortBySeverity(findings)
+	if len(findings) > 0 {
+		in.withLeads(&findings[0])
+	}
 
 	d := Diagnosis{Status: OK, Stage: c.Trace.Stage, Findings: findings, Wanted: in.wanted}
 	if len(findings) > 0 {

@@ -26,12 +26,14 @@ type inquiry struct {
 	stderr []string
 	said   complaint.Reading
 	wanted *Trial
+	// declined are the fixes that the engine did not try for want of a yes, by ID.
+	declined map[string]fixes.Fix
 }
 
 func newInquiry(c *evidence.Case) *inquiry {
 	run := launchers.Parse(c.Launch.Argv)
 	return &inquiry{Case: c, rules: c.Server.Rules, run: run, stderr: plainLines(c.Trace.Stderr), said: complaint.OfTrace(c.Trace),
-		env: environ.Env{OS: c.OS, Vars: c.Launch.Env}.With(run.Env...)}
+		env: environ.Env{OS: c.OS, Vars: c.Launch.Env}.With(run.Env...), declined: map[string]fixes.Fix{}}
 }
 
 // plainLines drops colour codes, which some runtimes write even to a pipe.
@@ -46,6 +48,9 @@ func plainLines(lines []string) []string {
 // try gives the result of a trial, and changes no finding.
 func (in *inquiry) try(trial Trial) evidence.Experiment {
 	if e, ok := in.tried(trial.ID); ok {
+		if e.Reason == evidence.NeedsConsent {
+			in.declined[e.ID] = trial.Fix
+		}
 		return e
 	}
 	if in.wanted == nil {
@@ -141,15 +146,6 @@ func (in *inquiry) withContext(f *Finding) *Finding {
 // leftOut reports whether the engine has declined a trial for this reason.
 func (in *inquiry) leftOut(reason evidence.Reason) bool {
 	return slices.ContainsFunc(in.Experiments, func(e evidence.Experiment) bool { return e.Reason == reason })
-}
-
-// withSuggestions names the changes that might help, but that are the user's to decide.
-func (in *inquiry) withSuggestions(f *Finding) {
-	for _, e := range in.Experiments {
-		if e.Reason == evidence.NeedsConsent && f.Certainty != confirmed {
-			f.with("suggested", e.Title+" ("+e.Trial.Symptom+"; on a terminal the doctor offers to try it)")
-		}
-	}
 }
 
 func (in *inquiry) exited() bool { return in.Trace.End == evidence.EndExited && in.Trace.Exit != nil }

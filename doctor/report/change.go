@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -33,6 +34,23 @@ type Change struct {
 
 	// skipped counts the lines above an excerpt.
 	skipped int
+}
+
+// Written is a change that --fix has shown, and what became of it.
+type Written struct {
+	Server  string   `json:"server,omitempty"`
+	Client  string   `json:"client" redact:"-"`
+	Path    string   `json:"path,omitempty"`
+	Titles  []string `json:"titles"`
+	Applied bool     `json:"applied"`
+	// Undo is the number for mcp-doctor undo, and Reason why a change that was agreed to does not stand.
+	Undo   string `json:"undo,omitempty" redact:"-"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Changed reports whether --fix has applied anything.
+func (r Result) Changed() bool {
+	return slices.ContainsFunc(r.Changes, func(c Written) bool { return c.Applied })
 }
 
 // Excerpt cuts Before and After of a file over 1 MiB down to the part that differs, with a margin.

@@ -35,6 +35,9 @@ type Result struct {
 	// Recordings hold the profiles of what analyze was given, and Comparison how their launches differ.
 	Recordings []Recording `json:"recordings,omitempty"`
 	Comparison *Comparison `json:"comparison,omitempty"`
+	// Tried is set by try, and Changes by --fix.
+	Tried   *Tried    `json:"tried,omitempty"`
+	Changes []Written `json:"changes,omitzero"`
 }
 
 type config struct {
@@ -80,6 +83,11 @@ func (r Result) Failed() bool {
 		slices.ContainsFunc(r.Servers, func(s server) bool { return s.Status == causes.Failed })
 }
 
+// Works reports whether every server has listed its tools, and none fails.
+func (r Result) Works() bool {
+	return !slices.ContainsFunc(r.Servers, func(s server) bool { return s.Stage != evidence.StageReady || s.Status == causes.Failed })
+}
+
 // Hindered reports whether the doctor was kept from judging a server.
 func (r Result) Hindered() bool {
 	return slices.ContainsFunc(r.Servers, func(s server) bool { return causes.Hindered(s.Findings) })
@@ -92,15 +100,18 @@ func (r Result) serversOf(file config) []server {
 
 // JSON writes the result for programs.
 func (r Result) JSON(w io.Writer, secrets *redact.Redactor) error {
+	if r.Reopened { // it has been shared already, and stays whole
+		return writeJSON(w, r.redacted(secrets))
+	}
+	return writeJSON(w, r.shared(secrets))
+}
+
+func writeJSON[T any](w io.Writer, document T) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	written := r.shared
-	if r.Reopened { // it has been shared already, and stays whole
-		written = r.redacted
-	}
-	if err := encoder.Encode(written(secrets)); err != nil {
+	if err := encoder.Encode(document); err != nil {
 		return err
 	}
 	_, err := w.Write(escapeControls(encoded.Bytes()))

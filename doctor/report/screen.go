@@ -234,7 +234,10 @@ func (p *page) finding(f causes.Finding, indent int, prefix string) {
 			runes := []rune(text)
 			text = "..." + string(runes[min(f.Column-maxShown/2, max(len(runes)-maxShown/2, 0)):])
 		}
-		p.row(indent+2, source, p.tilde(clip.Runes(text, maxShown)))
+		if !slices.Contains(f.Commands, e.Text) { // one that is cut, or has ~ in quotes, would not run
+			text = p.tilde(clip.Runes(text, maxShown))
+		}
+		p.row(indent+2, source, text)
 	}
 	fix, help := "fix", "help"
 	if p.foreign {

@@ -101,6 +101,9 @@ func Begin(ctx context.Context, home string) (*Transaction, error) {
 	return &Transaction{Entry{Version: version, ID: id, Time: time.Now(), dir: filepath.Join(root(home), id)}, lock}, nil
 }
 
+// ID is the number under which the transaction can be undone.
+func (t *Transaction) ID() string { return t.entry.ID }
+
 // Close ends the transaction. One without steps leaves no entry.
 func (t *Transaction) Close() {
 	if len(t.entry.Steps) == 0 {

@@ -32,12 +32,18 @@ type Edit struct {
 	Transport  evidence.Transport
 	StartLimit time.Duration
 	CallLimit  time.Duration
+	// These remove variables, headers and the folder.
+	UnsetEnv, UnsetHeaders []string
+	UnsetCwd               bool
+	// Convert lets Argv take the place of a URL, or URL that of a command.
+	Convert bool
 }
 
 // IsZero reports whether the edit changes nothing.
 func (e Edit) IsZero() bool {
 	return e.Repair == "" && e.Argv == nil && e.Proxy == nil && e.Env == nil && e.Pass == nil && e.Cwd == "" && e.URL == "" &&
-		e.Transport == "" && e.Rename == nil && e.Headers == nil && e.StartLimit == 0 && e.CallLimit == 0
+		e.Transport == "" && e.Rename == nil && e.Headers == nil && e.StartLimit == 0 && e.CallLimit == 0 &&
+		e.UnsetEnv == nil && e.UnsetHeaders == nil && !e.UnsetCwd
 }
 
 // ErrUnsupported means that the client's config has no way to say what an edit asks for.
@@ -64,11 +70,20 @@ func (c *Config) Apply(server evidence.Server, edit Edit) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Reload(data)
+	changed, err := c.Reload(data)
+	if err != nil || !edit.Convert {
+		return changed, err
+	}
+	edit.Convert, edit.Argv, edit.URL = false, nil, ""
+	return changed.Apply(server, edit)
 }
 
 func (r *reader) edited(data []byte, edit Edit) ([]byte, error) {
 	s := &splicer{data: data, syntax: r.client.syntax}
+	if edit.Convert {
+		r.convert(s, edit)
+		return s.data, s.err
+	}
 	if edit.Argv != nil || edit.Proxy != nil {
 		proxy, argv := r.server.Proxy, r.server.Argv
 		if edit.Proxy != nil {
@@ -84,6 +99,7 @@ func (r *reader) edited(data []byte, edit Edit) ([]byte, error) {
 	}
 	r.setPairs(s, edit)
 	r.setOthers(s, edit)
+	r.unsetFields(s, edit)
 	return s.data, s.err
 }
 

@@ -36,6 +36,30 @@ type Case struct {
 	Conformance *Conformance `json:"conformance,omitempty"`
 	// Launches are all that were made for this server, in order: the first, the trials and the controls.
 	Launches []Attempt `json:"launches,omitempty"`
+	// Proposed are the flags of try that made this entry out of the written one.
+	Proposed []string `json:"proposed,omitempty" redact:"args"`
+	// Listeners may be the service that was not on its port.
+	Listeners []Listener `json:"listeners,omitempty"`
+	// Release is set for an unpinned package that may be broken as published.
+	Release *Release `json:"release,omitempty"`
+}
+
+// Listener is a TCP port of this machine. Program is empty where the system does not tell.
+type Listener struct {
+	Port    int    `json:"port"`
+	Program string `json:"program,omitempty"`
+}
+
+// Release is the version of a package that a launch got. Days have the form 2006-01-02, and what is not known is empty.
+type Release struct {
+	Package   string `json:"package"`
+	Version   string `json:"version,omitempty"`
+	Published string `json:"published,omitempty" redact:"-"`
+	// HasEarlier means that the registry lists an earlier one.
+	HasEarlier bool `json:"hasEarlier,omitempty"`
+	// LastWorked is the version that last passed a check on this machine.
+	LastWorked   string `json:"lastWorked,omitempty"`
+	LastWorkedOn string `json:"lastWorkedOn,omitempty" redact:"-"`
 }
 
 // Attempt is one launch, or one connection to a remote server.

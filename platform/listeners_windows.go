@@ -1,0 +1,3 @@
+package platform
+
+func allSockets([]entry) []socket { return tcpSockets() }

@@ -85,6 +85,9 @@ const (
 	borrowed lazy.Pattern = `\$?\{(?:command|url|cwd|ask|(?:args|env|headers|terminal)\.[^\s{}]+)\}`
 )
 
+// Borrows reports whether a value stands for another, and so is no secret itself.
+func Borrows(value string) bool { return borrowed.Matches(value) }
+
 // Values are where a proposal gets what it does not spell out.
 type Values struct {
 	// Secrets decides which parts of the entry are hidden.
@@ -202,7 +205,11 @@ func (d *draft) borrow(name, source string) (string, error) {
 
 func (d *draft) assign(assignment string) error {
 	field, shown, err := d.read(assignment)
-	d.set, d.titles = append(d.set, field), append(d.titles, "set "+field.Name+"="+shown)
+	title := "set " + field.Name + "=" + shown
+	if Borrows(shown) { // after a secret's name and an equals sign, it would be masked
+		title = "set " + field.Name + " to " + shown
+	}
+	d.set, d.titles = append(d.set, field), append(d.titles, title)
 	return err
 }
 

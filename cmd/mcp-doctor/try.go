@@ -86,7 +86,7 @@ func (a *app) try(ctx context.Context, options checkOptions, proposal fixes.Prop
 func (a *app) learnProposed(proposal fixes.Proposal) {
 	for _, assignment := range slices.Concat(proposal.Set, proposal.Insert) {
 		field, value, _ := strings.Cut(assignment, "=")
-		if kind, name, _ := strings.Cut(field, "."); kind != "args" && name != "" && !strings.Contains(value, "{") {
+		if kind, name, _ := strings.Cut(field, "."); kind != "args" && name != "" && !fixes.Borrows(value) {
 			a.secrets.LearnConfigured(name, value)
 		}
 	}

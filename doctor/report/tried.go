@@ -9,6 +9,7 @@ import (
 
 	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/lazy"
 	"mcp-doctor/internal/redact"
 )
 
@@ -24,6 +25,10 @@ type Tried struct {
 	Failed []string `json:"failedReleases,omitempty"`
 }
 
+const duration lazy.Pattern = `\b[\d.]+m?s\b`
+
+func untimed(symptom string) string { return duration.Regexp().ReplaceAllString(symptom, "") }
+
 // sentence is the verdict in words.
 func (t Tried) sentence() string {
 	switch {
@@ -37,7 +42,7 @@ func (t Tried) sentence() string {
 		return "it works without the change too, so that is not needed"
 	case t.Unchanged != nil && t.Unchanged.Works:
 		return "no better: it works without the change, and fails with it"
-	case t.Unchanged != nil && t.Unchanged.Symptom != t.Changed.Symptom:
+	case t.Unchanged != nil && untimed(t.Unchanged.Symptom) != untimed(t.Changed.Symptom):
 		return "no better, though it fails in other words; if those show progress, keep this change and add the next"
 	}
 	return "no better: it fails with the change too"

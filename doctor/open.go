@@ -20,12 +20,18 @@ const loginLimit = 5 * time.Second
 
 func (d *Doctor) describeMachine() clients.Machine {
 	return clients.Machine{Env: d.options.Env, Dir: d.options.Dir, DesktopPath: platform.DesktopPath(d.options.Env),
-		LoginPath: sync.OnceValue(func() []string {
+		Login: sync.OnceValue(func() []string {
 			if !d.options.LoginShell {
 				return nil
 			}
-			return platform.LoginPath(d.options.Env, loginLimit)
+			return platform.LoginEnv(d.options.Env, loginLimit)
 		}),
+		Resolve: func(path string) string {
+			if target, err := filepath.EvalSymlinks(path); err == nil {
+				return target
+			}
+			return path
+		},
 		ReadFile: func(path string) ([]byte, error) {
 			// A config may name any file, and opening a pipe would block.
 			if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -118,6 +124,9 @@ func (d *Doctor) Discover(client *clients.Client) Discovery {
 			continue
 		}
 		data, err := d.readConfig(source.Path)
+		if client == nil {
+			source = source.Claimed(data, d.machine())
+		}
 		if err != nil {
 			found.Unread = append(found.Unread, cannotRead(source.Path, err))
 		} else if config, err := d.load(source, data); err != nil {

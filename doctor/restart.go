@@ -27,7 +27,7 @@ func (d *Doctor) noteRestarts(configs []*clients.Config) {
 		if _, listed := running[client.Client]; !listed {
 			running[client.Client] = platform.Instances(func(p evidence.Process) bool {
 				owner := clients.OfProcess(p.Name, p.Command)
-				return owner != nil && owner.Client == client.Client
+				return owner != nil && owner.Client == client.Client && !clients.IsHelper(p.Command)
 			})
 		}
 		readers := slices.DeleteFunc(slices.Clone(running[client.Client]), func(i platform.Instance) bool { return !config.ReadBy(i.Home, i.Dir) })

@@ -10,6 +10,7 @@ import (
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
+	"mcp-doctor/internal/wincmd"
 )
 
 // Again is the unchanged launch.
@@ -52,8 +53,33 @@ func SetVariable(name, value string) Fix {
 // ReplaceWords changes the launcher's words from index at, inside any wrapper.
 // If the written command cannot be followed, the fix is not applicable.
 func ReplaceWords(c *evidence.Case, reach Reach, id, title string, at, remove int, insert ...string) Fix {
+	if throughBareCmd(c) {
+		insert = slices.Clone(insert)
+		for i, word := range insert {
+			// A space before a version's bound means nothing to uv, and makes the client put the word in quotes.
+			if bound := strings.IndexAny(word, "<>=!~"); bound > 0 && strings.ContainsAny(word, "<>") && wincmd.Exposed(word) != "" && word[0] != '-' {
+				insert[i] = word[:bound] + " " + word[bound:]
+			} else if wincmd.Exposed(word) != "" {
+				return SetArgv(reach, id, title, nil)
+			}
+		}
+	}
 	return SetArgv(reach, id, title, launchers.Parse(c.Launch.Argv).Rewrite(c.Server.Argv, at, remove, insert...))
 }
+
+// throughBareCmd reports whether cmd.exe reads the launcher's words, each as an argument that nobody has escaped.
+func throughBareCmd(c *evidence.Case) bool {
+	argv := c.Launch.Argv
+	if c.OS != "windows" || len(argv) == 0 {
+		return false
+	}
+	if wincmd.IsShell(argv[0]) {
+		return !strings.Contains(argv[len(argv)-1], " ") || len(argv) > 3
+	}
+	return c.Launch.Spawn == evidence.SpawnCmd
+}
+
+func folderOf(path string) string { return path[:max(strings.LastIndexAny(path, `/\`), 0)] }
 
 // AddOption gives the launcher another option, ahead of the package or script.
 func AddOption(c *evidence.Case, reach Reach, words ...string) Fix {
@@ -75,11 +101,25 @@ func SetCommand(c *evidence.Case, id, title string, words ...string) Fix {
 
 // UseFullPath makes a program that is installed elsewhere the command, and puts its interpreter within its reach.
 func UseFullPath(c *evidence.Case, id string, at evidence.Location) Fix {
-	fix := ReplaceWords(c, Respelling, id, "use the full path "+at.Path, 0, 1, at.Path)
+	var front, back []string
 	if at.RuntimeDir != "" {
-		fix = withPath(c, fix, []string{at.RuntimeDir}, nil)
+		front = []string{at.RuntimeDir}
 	}
-	return fix
+	inv := launchers.Parse(c.Launch.Argv)
+	setsPath := c.OS != "windows" || c.Server.Rules.EnvPath != evidence.PathIgnored
+	// cmd.exe cuts such a path at its space as soon as another argument is in quotes too.
+	if throughBareCmd(c) && setsPath && strings.Contains(at.Path, " ") && folderOf(inv.Words[0]) == "" {
+		return withPath(c, Fix{ID: id, Reach: Respelling}, append(front, folderOf(at.Path)), nil)
+	}
+	// Before any pull, docker runs a credential program that it looks for on PATH.
+	if setsPath && launchers.Program(at.Path) == "docker" {
+		back = []string{folderOf(at.Path)}
+	}
+	fix := ReplaceWords(c, Respelling, id, "use the full path "+at.Path, 0, 1, at.Path)
+	if front == nil && back == nil {
+		return fix
+	}
+	return withPath(c, fix, front, back)
 }
 
 // ExtendPath adds folders to the front and the back of the server's PATH, in the way that its client honours.
@@ -96,8 +136,11 @@ func withPath(c *evidence.Case, fix Fix, front, back []string) Fix {
 		middle = written.Path() // keeps the variables in it
 	}
 	name := "PATH"
-	if old := written.Only(name).Vars; len(old) > 0 {
-		name, _ = environ.Split(old[0]) // Windows users write Path
+	if c.OS == "windows" && rule == evidence.PathAppended && len(front) == 0 {
+		name = "Path" // only the spelling that the client itself has is appended to
+	}
+	if slices.ContainsFunc(c.Server.Problems, func(p evidence.Problem) bool { return p.ID == evidence.PathIgnoredProblem }) {
+		fix.Edit.Repair, middle = evidence.PathIgnoredProblem, slices.Concat(written.Path(), env.Path())
 	}
 	setting := name + "=" + env.JoinPath(slices.Concat(front, middle, back)...)
 	title := "put " + env.JoinPath(front...) + " first on the server's PATH"
@@ -120,7 +163,6 @@ func withPath(c *evidence.Case, fix Fix, front, back []string) Fix {
 // UseRuntime makes a server run on another installed Node or Python.
 func UseRuntime(c *evidence.Case, id string, runtime evidence.Runtime) Fix {
 	inv := launchers.Parse(c.Launch.Argv)
-	folder := runtime.Path[:max(strings.LastIndexAny(runtime.Path, `/\`), 0)]
 	var fix Fix
 	switch {
 	case inv.Role == launchers.RunsFile:
@@ -136,7 +178,7 @@ func UseRuntime(c *evidence.Case, id string, runtime evidence.Runtime) Fix {
 		}
 		fix = ReplaceWords(c, OtherRuntime, id, "give "+inv.Name+" the option "+strings.Join(words, " "), at, width, words...)
 	default:
-		fix = ExtendPath(c, id, []string{folder}, nil)
+		fix = ExtendPath(c, id, []string{folderOf(runtime.Path)}, nil)
 	}
 	fix.Title += fmt.Sprintf(" (%s %s)", runtime.Name, runtime.Version)
 	return fix

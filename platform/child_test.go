@@ -21,7 +21,7 @@ import (
 )
 
 func TestArgumentsArriveIntact(t *testing.T) {
-	for _, style := range []evidence.Spawn{evidence.SpawnResolved, evidence.SpawnDirect, evidence.SpawnCmd} {
+	for _, style := range []evidence.Spawn{evidence.SpawnResolved, evidence.SpawnDirect} {
 		launch := helperLaunch(t, append([]string{"args"}, awkward...)...)
 		launch.Spawn = style
 		wantSame(t, hear[[]string](t, start(t, launch)), awkward)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shirou/gopsutil/v3/process"
-
 	"mcp-doctor/internal/evidence"
 )
 
@@ -28,10 +26,7 @@ func Strangers(matches func(candidate evidence.Process, dir func() string) bool)
 	self, _ := findEntry(table, os.Getpid())
 	var found []Stranger
 	for _, e := range table {
-		dir := func() string {
-			path, _ := (&process.Process{Pid: int32(e.pid)}).Cwd()
-			return path
-		}
+		dir := func() string { return folderOf(e.pid) }
 		if e.zombie || !matches(e.process(), dir) || descends(self, e.pid) || descends(e, self.pid) {
 			continue
 		}

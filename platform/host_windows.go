@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
@@ -16,11 +18,19 @@ import (
 // DesktopPath is the PATH of an app that was started from the desktop, not from a terminal.
 func DesktopPath(env environ.Env) []string {
 	base := environ.Env{OS: "windows", Vars: os.Environ()}.With(env.Vars...)
-	machine := storedVariables(registry.LOCAL_MACHINE, `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`)
+	machine := storedVariables(registry.LOCAL_MACHINE, machineVariables)
 	if folders := wincmd.DesktopPath(base.Vars, machine, storedVariables(registry.CURRENT_USER, "Environment")); len(folders) > 0 {
 		return folders
 	}
 	return base.Path() // a terminal's PATH starts out as the registry's
+}
+
+const machineVariables = `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`
+
+// LoginEnv is the variables that Windows takes from the registry at sign-in. Only PATH has its references expanded.
+func LoginEnv(terminal environ.Env, _ time.Duration) []string {
+	return slices.Concat(storedVariables(registry.LOCAL_MACHINE, machineVariables), storedVariables(registry.CURRENT_USER, "Environment"),
+		storedVariables(registry.CURRENT_USER, "Volatile Environment"), []string{"PATH=" + terminal.JoinPath(DesktopPath(terminal)...)})
 }
 
 func storedVariables(root registry.Key, path string) []string {

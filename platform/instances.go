@@ -35,8 +35,7 @@ func Instances(matches func(evidence.Process) bool) (found []Instance) {
 			slices.ContainsFunc(ancestors(table, e.pid), func(parent entry) bool { return matches(described[parent.pid]) }) {
 			continue
 		}
-		instance := Instance{Process: described[e.pid], Started: startTime(e), Home: homeOf(e.pid)}
-		instance.Dir, _ = (&process.Process{Pid: int32(e.pid)}).Cwd()
+		instance := Instance{Process: described[e.pid], Started: startTime(e), Dir: folderOf(e.pid), Home: homeOf(e.pid)}
 		for family := []int{e.pid}; len(family) > 0 && len(instance.Descendants) < len(table); family = family[1:] {
 			for _, child := range table {
 				if child.parent == family[0] && child.started >= e.started {

@@ -13,9 +13,9 @@ import (
 	"mcp-doctor/internal/environ"
 )
 
-// LoginPath is the PATH that the user's shell sets up at login, starting from a desktop app's. It is nil if the shell
+// LoginEnv is the variables that the user's shell sets up at login, starting from a desktop app's. It is nil if the shell
 // takes longer than the limit. Only the shell itself is then ended, and nothing that the profile has started.
-func LoginPath(terminal environ.Env, limit time.Duration) (folders []string) {
+func LoginEnv(terminal environ.Env, limit time.Duration) []string {
 	shell := terminal.Get("SHELL")
 	if !filepath.IsAbs(shell) {
 		return nil
@@ -29,10 +29,8 @@ func LoginPath(terminal environ.Env, limit time.Duration) (folders []string) {
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
 	var output []byte
 	withoutAdopting(func() { output, _ = cmd.Output() })
-	for line := range strings.SplitSeq(string(output), "\n") {
-		if path, ok := strings.CutPrefix(line, "PATH="); ok {
-			folders = filepath.SplitList(path)
-		}
+	if vars := strings.Split(string(output), "\n"); (environ.Env{Vars: vars}).Has("PATH") {
+		return vars
 	}
-	return folders
+	return nil
 }

@@ -19,7 +19,7 @@ func TestLoginPathComesFromTheProfileAndNotTheTerminal(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(home, ".profile"), []byte(profile), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return LoginPath(environ.Env{Vars: []string{"HOME=" + home, "SHELL=/bin/sh", "PATH=/terminal:/bin"}}, limit)
+		return environ.Env{Vars: LoginEnv(environ.Env{Vars: []string{"HOME=" + home, "SHELL=/bin/sh", "PATH=/terminal:/bin"}}, limit)}.Path()
 	}
 	if got := loginWith("printf welcome; PATH=/profile:$PATH", time.Minute); !slices.Contains(got, "/profile") || slices.Contains(got, "/terminal") {
 		t.Errorf("got %q", got)

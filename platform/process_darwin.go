@@ -24,6 +24,7 @@ const (
 	sysProcInfo     = 336
 	procCallPIDInfo = 2
 	procPIDTaskInfo = 4
+	procPIDPathInfo = 9
 )
 
 // macOS cannot tie a child's life to its parent's, or hand orphans to anyone but launchd.
@@ -99,6 +100,20 @@ func cpuTime(pid int) time.Duration {
 		return 0
 	}
 	return info.cpu(ticksPerSecond())
+}
+
+// folderOf is a process's current folder, or "". Without cgo, gopsutil cannot tell.
+func folderOf(pid int) string {
+	var current [2]struct { // proc_vnodepathinfo: the current folder, then the root
+		_    [152]byte
+		path [1024]byte
+	}
+	size, _, errno := syscall.Syscall6(sysProcInfo, procCallPIDInfo, uintptr(pid), procPIDPathInfo, 0,
+		uintptr(unsafe.Pointer(&current)), unsafe.Sizeof(current))
+	if errno != 0 || size != unsafe.Sizeof(current) {
+		return ""
+	}
+	return unix.ByteSliceToString(current[0].path[:])
 }
 
 // runTool gives whatever a system tool printed in time. The path is absolute because PATH may be empty.

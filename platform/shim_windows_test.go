@@ -27,14 +27,17 @@ func shimLaunch(t *testing.T, folder string, args ...string) evidence.Launch {
 
 func TestArgumentsSurviveAShim(t *testing.T) {
 	for _, folder := range []string{"bin", "Program Files (x86)", "R&D é", `node_modules\.bin`, "50%", "%USERNAME%"} {
-		for _, style := range []evidence.Spawn{evidence.SpawnResolved, evidence.SpawnCmd} {
-			t.Run(folder+"_"+string(style), func(t *testing.T) {
-				launch := shimLaunch(t, folder, append([]string{"args"}, awkward...)...)
-				launch.Spawn = style
-				wantSame(t, hear[[]string](t, start(t, launch)), awkward)
-			})
-		}
+		t.Run(folder, func(t *testing.T) {
+			launch := shimLaunch(t, folder, append([]string{"args"}, awkward...)...)
+			wantSame(t, hear[[]string](t, start(t, launch)), awkward)
+		})
 	}
+}
+
+func TestABareCmdActsOnArgumentsWithoutASpace(t *testing.T) {
+	launch := helperLaunch(t, "args", "mcp <2", "%AREA%", "a^b")
+	launch.Env, launch.Spawn = append(launch.Env, "AREA=north"), evidence.SpawnCmd
+	wantSame(t, hear[[]string](t, start(t, launch)), []string{"mcp <2", "north", "ab"})
 }
 
 func TestDirectSpawnCannotStartAShim(t *testing.T) {

@@ -87,13 +87,16 @@ func spawn(launch evidence.Launch, stdio []*os.File) (*os.Process, *tree, error)
 	if err != nil {
 		return nil, nil, err
 	}
+	if DeveloperToolsStub(path) { // each run would open a dialog
+		return nil, nil, &fs.PathError{Op: "spawn", Path: path, Err: errors.New(evidence.ApplePlaceholder)}
+	}
 	// A nil list would hand over our own variables.
 	attr := &os.ProcAttr{Dir: launch.Dir, Env: append([]string{}, launch.Env...), Files: stdio, Sys: sessionAttr()}
 	forest.Lock()
 	defer forest.Unlock()
 	process, err := os.StartProcess(path, launch.Argv, attr)
 	if errors.Is(err, syscall.ENOEXEC) && IsText(path) {
-		// Like execvp, and so like Node, hand a script without a #! line to the shell.
+		// Like execvp, hand a script without a #! line to the shell. Node does not on macOS, where that gets a warning.
 		process, err = os.StartProcess("/bin/sh", append([]string{"sh", path}, launch.Argv[1:]...), attr)
 	}
 	if err != nil {

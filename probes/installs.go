@@ -96,6 +96,7 @@ func installFolders(env environ.Env) []installFolder {
 	}
 	add("Nix", home(".nix-profile"), "bin")
 	add("Docker", home(".docker"), "bin")
+	add("Docker Desktop", "/Applications", "Docker.app/Contents/Resources/bin")
 	add("OrbStack", home(".orbstack"), "bin")
 	add("Rancher Desktop", home(".rd"), "bin")
 	for _, root := range []string{"/opt/homebrew", "/home/linuxbrew/.linuxbrew"} {

@@ -44,7 +44,8 @@ func (p *Prober) runtimes(s subject, program *evidence.Resolution) []evidence.Ru
 func runtimePath(s subject, program *evidence.Resolution, name string) string {
 	named := []evidence.Interpreter{{Name: program.Name, Path: program.Path}}
 	for _, each := range append(named, program.Interpreters...) {
-		if each.Path != "" && strings.TrimRight(launchers.Program(each.Name), "0123456789.") == name {
+		run := launchers.Parse([]string{each.Name}) // py and pythonw are Python too
+		if each.Path != "" && (launchers.Program(each.Name) == name || run.Role == launchers.RunsFile && run.Runtime == name) {
 			return each.Path
 		}
 	}
@@ -117,7 +118,7 @@ func (p *Prober) version(name, path string, s subject) evidence.Runtime {
 		case platform.StoreStub(path):
 			found.Error = evidence.StorePlaceholder
 		case platform.DeveloperToolsStub(path):
-			found.Error = "it is a placeholder until Apple's command line tools are installed"
+			found.Error = evidence.ApplePlaceholder
 		case name == "npx" && npmVersion(path) != "":
 			found.Version = npmVersion(path)
 		case !p.StartsNothing:

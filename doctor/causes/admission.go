@@ -8,6 +8,7 @@ import (
 	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
 )
 
 // droppedVariable proves that the server needs a variable that the client takes out of the entry. The client does so
@@ -49,4 +50,15 @@ func (f *Finding) leaveToAuthor(plugin string) {
 	} else if plugin != "" && f.remedy == nil {
 		f.with("note", "the entry comes with "+plugin+", so a change to it is for its author to make")
 	}
+}
+
+// keepSecretsOut changes advice that would put a secret into a file that other people get.
+func (in *inquiry) keepSecretsOut(f *Finding) {
+	names := f.Subject.Variables
+	at := slices.IndexFunc(names, redact.SecretName)
+	if in.Server.Reference == "" || at < 0 || f.Code != envMissing || f.remedy != nil || in.Launch.Transport != evidence.Stdio {
+		return
+	}
+	f.help("set %s in the environment that %s starts from, and refer to it in the entry's env as %s; others share this file, so keep the value out of it",
+		strings.Join(names, " and "), in.caller(), strings.ReplaceAll(in.Server.Reference, "NAME", names[at]))
 }

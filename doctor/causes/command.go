@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcp-doctor/fixes"
+	"mcp-doctor/internal/clients"
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
@@ -144,6 +145,16 @@ func notExecutable(in *inquiry) *Finding {
 	}
 	in.throughInterpreter(f, command)
 	return f
+}
+
+// withoutShebang is for a script that the doctor could start. On macOS Node uses posix_spawn, which tries no shell.
+func (in *inquiry) withoutShebang() []Finding {
+	command := in.Facts.Command
+	if in.OS != "darwin" || command == nil || command.Fault != evidence.NoShebang || in.Trace.End != evidence.EndReady || !clients.RunsOnNode(in.rules) {
+		return nil
+	}
+	return []Finding{*commandNotExecutable.finding(suspected, "%s has no #! line, and on macOS clients built on Node refuse such a script with ENOEXEC", command.Path).
+		as(Warning).help("make #!/bin/sh its first line").decidedBy("without-shebang")}
 }
 
 func interpreterFor(command *evidence.Resolution) string {

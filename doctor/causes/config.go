@@ -17,6 +17,9 @@ func problemFinding(problem evidence.Problem) *Finding {
 	if problem.Line > 0 {
 		f.with(fmt.Sprintf("line %d, column %d", problem.Line, problem.Column), strings.TrimSpace(problem.Text))
 	}
+	if problem.Suspected {
+		f.Certainty = suspected
+	}
 	if problem.Aside {
 		f.Severity = Info
 	} else if !problem.Fatal {
@@ -51,7 +54,7 @@ func unresolvedVariable(in *inquiry) *Finding {
 // leftUnexpanded is the likeliest cause of a failure that nothing else explains.
 func leftUnexpanded(in *inquiry) *Finding {
 	for _, problem := range in.Server.Problems {
-		if problem.Code == evidence.VariableUnresolved && problem.ID != evidence.TildeProblem && in.mayDependOnSurroundings() {
+		if problem.Code == evidence.VariableUnresolved && problem.ID != evidence.TildeProblem && !problem.Suspected && in.mayDependOnSurroundings() {
 			f := in.withStderr(problemFinding(problem).as(Error))
 			f.Certainty = suspected
 			return f
@@ -60,15 +63,19 @@ func leftUnexpanded(in *inquiry) *Finding {
 	return nil
 }
 
-// remainingProblems are those of the entry that no finding has reported.
+// remainingProblems are those of the entry that no finding has reported. It also fits the reported ones' advice to the file.
 func (in *inquiry) remainingProblems(reported []Finding) []Finding {
-	var findings []Finding
+	for i := range reported {
+		in.keepSecretsOut(&reported[i])
+	}
+	findings := in.withoutShebang()
 	for _, problem := range in.Server.Problems {
-		if problem.ID == evidence.TildeProblem || slices.ContainsFunc(reported, func(f Finding) bool { return f.problem == problem }) {
+		onlyIfItHelps := problem.ID == evidence.TildeProblem || problem.ID == evidence.PathReplacedProblem
+		if onlyIfItHelps || slices.ContainsFunc(reported, func(f Finding) bool { return f.problem == problem }) {
 			continue
 		}
 		f := problemFinding(problem)
-		if problem.ID == evidence.LoginPathProblem {
+		if problem.ID == evidence.LoginPathProblem || problem.ID == evidence.LoginVariableProblem {
 			// The client's log shows its real PATH, and a server that fails anyway has a better finding.
 			if in.Launch.Source == evidence.Recorded || in.Trace.End != evidence.EndReady {
 				continue

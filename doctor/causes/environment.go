@@ -75,7 +75,7 @@ func terminalPath(in *inquiry) *Finding {
 
 func (in *inquiry) placeholder(certainty Certainty) *Finding {
 	list := some(in.Facts.Placeholders, 4)
-	return envMissing.finding(certainty, "%s still holds an example value", list).help("put your own value in %s", list)
+	return envMissing.finding(certainty, "%s still holds an example value", list).help("put your own value in %s", list).about(in.Facts.Placeholders...)
 }
 
 func leftPlaceholder(in *inquiry) *Finding {

@@ -12,7 +12,35 @@ import (
 	"mcp-doctor/internal/launchers"
 )
 
+const noDeveloperTools pattern = `^xcode-select: .*(?:[Nn]o developer tools were found)|^xcrun: error: invalid active developer path`
+
+// applePlaceholder is for the programs in /usr/bin that macOS ships in place of Python and Git.
+func applePlaceholder(in *inquiry) *Finding {
+	refused := strings.HasSuffix(in.Trace.StartError, evidence.ApplePlaceholder)
+	line := in.stderrLine(noDeveloperTools)
+	if !refused && (line == "" || !in.diedAtStart()) {
+		return nil
+	}
+	f := commandNotFound.finding(observed, "the server needs a program that is only a placeholder until Apple's command line tools are installed").
+		with("error", cmp.Or(line, in.Trace.StartError)).help("install them with: `xcode-select --install`")
+	if in.runtime().Error == evidence.ApplePlaceholder {
+		in.prove(f, in.runtimeFixes(func(evidence.Runtime) bool { return true })...)
+	}
+	return f
+}
+
+// stderrLine is the first line that matches, or "".
+func (in *inquiry) stderrLine(wording pattern) string {
+	if at := slices.IndexFunc(in.stderr, wording.Matches); at >= 0 {
+		return in.stderr[at]
+	}
+	return ""
+}
+
 func notInstalled(in *inquiry) *Finding {
+	if f := applePlaceholder(in); f != nil {
+		return f
+	}
 	command := in.unrunnable(evidence.NotFound)
 	if command == nil {
 		return nil

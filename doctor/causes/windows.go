@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,9 +28,12 @@ func shimNotRun(in *inquiry) *Finding {
 		in.prove(f, fixes.SetArgv(fixes.Respelling, "restore-c", f.Help, slices.Concat(argv[:1], []string{"/c"}, argv[2:])))
 		return f
 	}
-	if runtime := in.runtime(); runtime.Error == evidence.StorePlaceholder && in.diedAtStart() && in.run.Role == launchers.RunsFile {
+	if runtime := in.runtime(); runtime.Error == evidence.StorePlaceholder && in.diedAtStart() && in.run.Role == launchers.RunsFile && in.program().Path == runtime.Path {
 		f := commandNotFound.finding(observed, "%s is the Microsoft Store's placeholder, not Python", runtime.Path).help("%s", in.installHelp("python"))
 		in.prove(f, in.runtimeFixes(func(evidence.Runtime) bool { return true })...)
+		return f
+	}
+	if f := cmp.Or(in.spoiledArgument(), in.refusedScript()); f != nil {
 		return f
 	}
 	program := in.program()
@@ -55,6 +59,28 @@ func shimNotRun(in *inquiry) *Finding {
 	}
 	in.prove(f.help(`make the command "cmd", with "/c" and the program's name as its first arguments`), candidates...)
 	return f
+}
+
+// spoiledArgument leaves a failure that the server has explained to the detectors that read its words.
+func (in *inquiry) spoiledArgument() *Finding {
+	at := slices.IndexFunc(in.Server.Problems, func(p evidence.Problem) bool { return p.ID == evidence.CmdArgumentProblem })
+	if at < 0 || in.Trace.Hello != nil || in.said.OfLoading() || in.said.Is(complaint.NoVariable) {
+		return nil
+	}
+	f := in.withStderr(problemFinding(in.Server.Problems[at]).as(Error))
+	f.Certainty = suspected
+	return f
+}
+
+const executionPolicy pattern = `\.ps1 cannot be loaded|PSSecurityException`
+
+func (in *inquiry) refusedScript() *Finding {
+	line := in.stderrLine(executionPolicy)
+	if line == "" || !in.diedAtStart() {
+		return nil
+	}
+	return windowsShim.finding(observed, "PowerShell's execution policy does not let it run a script").with("stderr", line).
+		help("name the batch file instead, as in npx.cmd, or allow local scripts with: `Set-ExecutionPolicy -Scope CurrentUser RemoteSigned`")
 }
 
 // meantForWindows is an entry that was copied to another system from instructions for Windows.

@@ -142,7 +142,7 @@ func claudeCodePlaces(m Machine) []place {
 // claudeProject is the key under which ~/.claude.json keeps the current project, or "". In a repository that is its root.
 func claudeProject(state *document.Node, m Machine) string {
 	if projects := state.Get("projects"); projects != nil {
-		for _, folder := range slices.Backward(m.projectFolders()) {
+		for _, folder := range slices.Backward(slices.Concat(m.projectFolders(), m.physical().projectFolders())) {
 			for _, project := range projects.Members {
 				if m.same(project.Key, folder) {
 					return project.Key
@@ -217,6 +217,7 @@ func claudeEnvironment(m Machine) environ.Env {
 
 // claudeTrusts reports whether the user trusts this folder or one above it, within its repository if it is in one.
 func claudeTrusts(m Machine) bool {
+	m = m.physical()
 	folders, inRepository := m.upToRepository()
 	return slices.ContainsFunc(members(m.settings(claudeState(m)).Get("projects")), func(project document.Member) bool {
 		return m.holds(project.Key, m.Dir) && (!inRepository || m.holds(folders[len(folders)-1], project.Key)) &&
@@ -232,6 +233,7 @@ func admitClaudeCode(r *reader) {
 	}
 	project := state.Get("projects").Get(claudeProject(state, m))
 	applyClaudePolicy(r)
+	r.noteBatchArgument()
 	if slices.Contains(texts(project.Get("disabledMcpServers")), name) {
 		r.switchOff("switched off for this project; to switch it on, type /mcp in Claude Code and enable it")
 	}

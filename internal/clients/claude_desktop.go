@@ -8,6 +8,7 @@ import (
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/lazy"
 )
 
 // claudeDesktop is closed source. These facts come from its debugging guide and from users' logs up to October 2026.
@@ -36,8 +37,9 @@ func claudeDesktop() *Client {
 		fields:           f,
 		// Cowork and Code sessions refuse such calls, and chat does not (anthropics/claude-code#86142).
 		reactions: func() reactions { return unmeasured().with(RefusesSomeCalls, evidence.OutputDraft07) },
+		pathKey:   "PATH",
 		inherit: func(m Machine) environ.Env {
-			return sdkVariables(m).With("PATH=" + m.Env.JoinPath(claudeDesktopPath(m)...))
+			return sdkVariables(m).With("PATH=" + m.Env.JoinPath(claudeDesktopPath(m)...)).With(packagedCaches(m)...)
 		},
 		folder: func(_ Source, m Machine) string {
 			return m.byOS("/", "/", cmp.Or(m.Env.Get("SystemRoot"), `C:\Windows`)+`\System32`)
@@ -75,6 +77,19 @@ func claudePackages(m Machine) []string {
 	return m.glob(m.localAppData("Packages"), "Claude_*")
 }
 
+// packagedCaches point the launchers at the caches that an MSIX build's servers have made. Windows redirects those
+// without a variable, but not for us (anthropics/claude-code#93152).
+func packagedCaches(m Machine) (pairs []string) {
+	for _, pkg := range claudePackages(m) {
+		for _, cache := range [][2]string{{"npm_config_cache", "npm-cache"}, {"UV_CACHE_DIR", "uv/cache"}} {
+			if folder := m.join(pkg, "LocalCache/Local/"+cache[1]); m.exists(folder) {
+				pairs = append(pairs, cache[0]+"="+folder)
+			}
+		}
+	}
+	return pairs
+}
+
 // claudeDesktopPath is the login shell's, and then the folders that the app adds. Their order is a guess. It adds every
 // nvm version in the order of their names, whichever is nvm's default.
 func claudeDesktopPath(m Machine) (folders []string) {
@@ -84,10 +99,7 @@ func claudeDesktopPath(m Machine) (folders []string) {
 			m.glob(m.localAppData("Programs/Python"), "Python3*/Scripts"), m.glob(programs, "Git/cmd"), m.DesktopPath)
 		return distinct(folders)
 	}
-	if m.LoginPath != nil {
-		folders = m.LoginPath()
-	}
-	folders = slices.Concat(folders, m.glob(m.home(".nvm/versions/node"), "*/bin"))
+	folders = slices.Concat(m.login().Path(), m.glob(m.home(".nvm/versions/node"), "*/bin"))
 	known := strings.Fields(`.local/bin .volta/bin .orbstack/bin .rd/bin .local/share/mise/shims .asdf/shims .pyenv/shims .nix-profile/bin
 		/nix/var/nix/profiles/default/bin /opt/local/bin`)
 	for _, folder := range known {
@@ -113,9 +125,11 @@ func admitClaudeDesktop(r *reader) {
 		r.seal("it runs on the " + argv[0] + " that is built into Claude Desktop")
 	}
 	noteLoginPath(r)
+	r.noteBatchArgument()
 	if m.Env.OS != "darwin" {
 		return
 	}
+	noteLocalNetwork(r)
 	// The app starts servers through a helper that gives up the app's own rights (anthropics/claude-code#64685).
 	for _, name := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents"} {
 		if folder := m.home(name); slices.ContainsFunc(argv, func(word string) bool { return m.holds(folder, word) }) {
@@ -124,6 +138,17 @@ func admitClaudeDesktop(r *reader) {
 				Help:    `if the server reports "Operation not permitted" there, move its files to another folder`})
 			return
 		}
+	}
+}
+
+const lanAddress lazy.Pattern = `(?i)(?:^|[=@]|://)((?:10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+|[\w-]+\.local)(?:[:/]|$)`
+
+// noteLocalNetwork rests on reports from macOS 15 and later, such as anthropics/claude-code#55169.
+func noteLocalNetwork(r *reader) {
+	if slices.ContainsFunc(slices.Concat(r.launch.Argv, r.server.Env), lanAddress.Matches) {
+		r.suspect(evidence.Problem{ID: "local-network", Code: evidence.BackendUnreachable, Aside: true,
+			Message: "the entry names an address on your local network, which macOS may keep from Claude Desktop's servers although this terminal can reach it",
+			Help:    `if the server reports "no route to host" there, allow Claude in System Settings under Privacy & Security > Local Network`})
 	}
 }
 
@@ -140,7 +165,7 @@ func noteLoginPath(r *reader) {
 	folders := claudeDesktopPath(m)
 	at := slices.IndexFunc(folders, func(folder string) bool { return m.finds(argv[0], []string{folder}) })
 	if at >= 0 && !m.finds(argv[0], always) {
-		r.server.Problems = append(r.server.Problems, evidence.Problem{ID: evidence.LoginPathProblem, Code: evidence.NotOnClientPath,
+		r.suspect(evidence.Problem{ID: evidence.LoginPathProblem, Code: evidence.NotOnClientPath,
 			Message: argv[0] + " is not on the system's PATH; current versions of Claude Desktop look in " + folders[at] + " too, but older ones do not",
 			Help:    "if Claude Desktop cannot start it, write its full path as the command: " + m.join(folders[at], argv[0])})
 	}

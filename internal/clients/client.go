@@ -62,6 +62,10 @@ type Client struct {
 	elsewhere func(*Config) []group
 	// nestedRoot clients also read servers under mcp.servers.
 	nestedRoot bool
+	// nestedOnly ones keep other settings beside that key, and read no servers there.
+	nestedOnly bool
+	// alsoUnder is a second place in the file that holds servers.
+	alsoUnder document.Path
 	// settings files hold more than servers, so the rest of one is never taken for servers.
 	settings bool
 	// allOrNothing clients drop the whole file for one invalid entry.
@@ -90,6 +94,12 @@ type Client struct {
 	naming    naming
 
 	spawn evidence.Spawn
+	// throughCmd are the commands that it starts with SpawnCmd, whatever spawn says.
+	throughCmd []string
+	// pathKey is how the PATH is spelt on Windows in the variables that it lays an entry's env over. Empty means unknown.
+	pathKey string
+	// fromDesktop clients are usually started from the desktop, and so lack what was set in this terminal alone.
+	fromDesktop bool
 	// inherit gives the variables that a server gets before its entry's own. Machine.Dir is the workspace.
 	inherit func(Machine) environ.Env
 	// drops are the names, in any case, that it leaves out of an entry's env.
@@ -149,6 +159,8 @@ type fields struct {
 	eitherToggle bool
 	// limitUnit is the unit of Rules.LimitSetting and Rules.Calls.Setting.
 	limitUnit time.Duration
+	// limitOptional clients ignore a limit that is no number.
+	limitOptional bool
 	// limitStep is the key of the start-up limit, where that setting may hold one limit for each step.
 	limitStep string
 }
@@ -197,7 +209,9 @@ func jsonc() []document.FlawKind {
 // all has Claude Desktop before Claude Code, whose process has the same name.
 func all() []*Client {
 	return []*Client{claudeDesktop(), claudeCode(), cursor(), vscode(), roo(), cline(), windsurf(), zed(), codex(),
-		gemini(), copilot(), jetBrains(), opencode(), goose(), continueIDE(), gateway(), generic()}
+		gemini(), copilot(), jetBrains(), opencode(), goose(), continueIDE(), gateway(),
+		antigravity(), kiro(), amazonQ(), visualStudio(), kilo(), qwen(), lmStudio(), junie(), openClaw(),
+		trae(), amp(), factory(), kimi(), crush(), generic()}
 }
 
 // Names lists the clients.
@@ -224,6 +238,12 @@ func Introduced(name string) *Client {
 
 // OfProcess finds the client that a process belongs to, or returns nil.
 func OfProcess(name, commandLine string) *Client {
+	// Claude Code's native program is named after its version, and the copy inside Claude Desktop differs from it only in case.
+	isVersion := strings.Contains(name, ".") && strings.Trim(name, "0123456789.") == ""
+	if first, _, _ := strings.Cut(commandLine, " "); isVersion && launchers.Program(first) == "claude" ||
+		strings.Contains(commandLine, "/claude/versions/") && isVersion || strings.Contains(commandLine, "claude.app/Contents/MacOS/claude") {
+		return claudeCode()
+	}
 	commandLine = strings.ToLower(strings.ReplaceAll(commandLine, `\`, "/"))
 	name = launchers.Program(name)
 	// Some clients are scripts, and show only in their command line.
@@ -238,6 +258,12 @@ func OfProcess(name, commandLine string) *Client {
 		}
 	}
 	return nil
+}
+
+// IsHelper reports a part of a desktop app that reads no config. Some of them run on when the app has quit.
+func IsHelper(commandLine string) bool {
+	return slices.ContainsFunc([]string{".app/Contents/Helpers/", ".app/Contents/Frameworks/", "chrome-native-host", "crashpad"},
+		func(part string) bool { return strings.Contains(commandLine, part) })
 }
 
 // RunsOnNode reports whether the client reads Node's variables, such as NODE_EXTRA_CA_CERTS.

@@ -145,7 +145,9 @@ func admitCodex(r *reader) {
 	// Trust is given to the folder itself or to its repository, and not to a folder above them.
 	folders := m.projectFolders()
 	for _, folder := range []string{r.config.Workspace, folders[len(folders)-1]} {
-		at := slices.IndexFunc(projects, func(project document.Member) bool { return m.same(project.Key, folder) })
+		at := slices.IndexFunc(projects, func(project document.Member) bool {
+			return m.same(project.Key, folder) || m.same(project.Key, m.resolved(folder))
+		})
 		if at >= 0 && says(projects[at].Value.Get("trust_level"), "trusted") {
 			return
 		} else if at >= 0 {

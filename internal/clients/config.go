@@ -156,7 +156,7 @@ func (c *Config) Installed() bool {
 // ReadBy reports whether a copy of the client that runs with this home, in this folder, reads the file. An empty
 // folder is unknown, and stands for none of a project's.
 func (c *Config) ReadBy(home, folder string) bool {
-	return c.machine.same(home, c.machine.Env.Home()) && (!c.Shared || c.machine.holds(c.Workspace, folder))
+	return c.machine.same(home, c.machine.Env.Home()) && (!c.Shared || c.machine.holds(c.machine.resolved(c.Workspace), folder))
 }
 
 // SavedCopies lists the client's own backups of a file that it keeps rewriting, oldest first.

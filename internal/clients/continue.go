@@ -11,8 +11,9 @@ import (
 
 // continueIDE follows the source of Continue's editor extension at d0a3c0b, which uses the TypeScript SDK 1.29.0.
 func continueIDE() *Client {
-	f := usualFields("streamable-http", "http")
+	f := usualFields("streamable-http")
 	f.headers, f.bareURL, f.limitUnit = []string{"requestOptions", "headers"}, evidence.HTTP, time.Millisecond
+	f.triesBoth, f.typeBinds = true, true
 	return &Client{
 		Rules: evidence.Rules{
 			Client: "continue", Title: "Continue", ClientName: "continue-client",
@@ -22,6 +23,7 @@ func continueIDE() *Client {
 		},
 		owns:         holding("mcpServers", document.Array),
 		givesSockets: true,
+		fromDesktop:  true,
 		places: func(m Machine) []place {
 			var places []place
 			for _, pattern := range []string{"*.yaml", "*.yml", "*.json"} {
@@ -36,19 +38,20 @@ func continueIDE() *Client {
 		adapt: func(c *Client, source Source) {
 			// Files copied from other clients are converted, and lose what those clients lack.
 			if strings.HasSuffix(strings.ToLower(source.Path), ".json") {
-				c.syntax, c.accepts, c.listed, c.settings, c.wrapperOptional = document.JSON, jsonc(), "", false, true
-				c.entryAsFile = true
+				c.syntax, c.accepts, c.listed, c.settings, c.entryAsFile = document.JSON, jsonc(), "", false, true
 				c.HonoursCwd, c.LimitSetting, c.fields.headers = false, "", []string{"headers"}
-				c.fields.types = usualFields("http", "streamable-http").types
-				c.variables.forms[inEnv] |= braced
+				c.fields.types = usualFields("http").types
+				c.variables = variables{} // they are converted only after the secrets have been filled in
 			}
 		},
-		syntax:   document.YAML,
-		accepts:  []document.FlawKind{document.BOM},
-		root:     "mcpServers",
-		listed:   "name",
-		settings: true,
-		fields:   f,
+		syntax:       document.YAML,
+		accepts:      []document.FlawKind{document.BOM},
+		root:         "mcpServers",
+		listed:       "name",
+		settings:     true,
+		allOrNothing: true,
+		throughCmd:   strings.Fields("npx uv uvx pnpx dlx nx bunx"),
+		fields:       f,
 		variables: variables{forms: inAll(secrets), values: continueSecrets,
 			helpToSet: func(_ *reader, name string) string { return "add " + name + " to the .env file in Continue's folder" }},
 		refine: func(r *reader) {
@@ -56,6 +59,10 @@ func continueIDE() *Client {
 				r.skip("it is a block that Continue fetches from its hub")
 			}
 			refuseUnnamedBlock(r)
+			noteWindowsCwd(r)
+			if folder, ok := strings.CutPrefix(r.server.Cwd, r.machine.byOS("file://", "file://", "file:///")); ok {
+				r.server.Cwd = strings.ReplaceAll(folder, "%20", " ")
+			}
 			if key := r.node.Get("apiKey"); is(key, document.String) && r.server.URL != "" {
 				r.headers = append(r.headers, "Authorization=Bearer "+r.expand(inHeaders, "apiKey", key.Text))
 			}
@@ -82,14 +89,30 @@ func refuseUnnamedBlock(r *reader) {
 		})
 }
 
+// noteWindowsCwd reports a folder that Continue looks for inside the project, because it does not start with a slash.
+func noteWindowsCwd(r *reader) {
+	if !r.machine.windows() || !r.client.HonoursCwd {
+		return
+	}
+	// A fix has to go another way too.
+	r.server.Rules.HonoursCwd = false
+	if cwd := r.server.Cwd; len(cwd) > 2 && cwd[1] == ':' {
+		address := "file:///" + slashed(cwd)
+		repair := "write it as " + address
+		r.server.Cwd = ""
+		r.report(r.get("cwd"), evidence.Problem{ID: "cwd-drive", Code: evidence.ConfigInvalidEntry, Help: repair, Repair: repair,
+			Message: "Continue ignores a cwd that starts with a drive letter"}, func(s *splicer) { s.set(document.Text(address), r.field("cwd")...) })
+	}
+}
+
 func continueFolder(m Machine, rest string) string {
 	return m.join(m.setting("CONTINUE_GLOBAL_DIR", m.home(".continue")), rest)
 }
 
-// continueSecrets come from .env files alone. The one nearest to the project wins.
+// continueSecrets lays the project's .env files over the environment, and Continue's own over those.
 func continueSecrets(m Machine) environ.Env {
-	env := environ.Env{OS: m.Env.OS}
-	for _, file := range []string{continueFolder(m, ".env"), m.join(m.Dir, ".continue/.env"), m.join(m.Dir, ".env")} {
+	env := m.Env
+	for _, file := range []string{m.join(m.Dir, ".env"), m.join(m.Dir, ".continue/.env"), continueFolder(m, ".env")} {
 		if data, err := m.read(file); err == nil {
 			env = env.With(dotenv(data)...)
 		}

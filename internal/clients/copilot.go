@@ -76,7 +76,7 @@ func admitCopilot(r *reader) {
 	file := copilotFolder(m, "config.json")
 	state := m.settings(file)
 	folders := slices.Concat(texts(state.Get("trustedFolders")), texts(state.Get("trusted_folders")))
-	if r.config.Shared && state != nil && !slices.ContainsFunc(folders, func(folder string) bool { return m.holds(folder, m.Dir) }) {
+	if r.config.Shared && state != nil && !slices.ContainsFunc(folders, func(folder string) bool { return m.holds(folder, m.Dir) || m.holds(folder, m.resolved(m.Dir)) }) {
 		r.holdUntrusted(m.Dir, fmt.Sprintf("run copilot there and have it remember the folder, or add it to trustedFolders in %s", file), false)
 	}
 }

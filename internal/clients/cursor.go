@@ -27,6 +27,7 @@ func cursor() *Client {
 		Editor:       true,
 		programs:     []string{"cursor"},
 		givesSockets: true,
+		fromDesktop:  true,
 		places: func(m Machine) []place {
 			// Its logs show a user's and a project's entry of one name side by side.
 			return append(projectFiles(m, ".cursor/mcp.json"), separateFiles(m.home(".cursor/mcp.json"))...)

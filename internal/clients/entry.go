@@ -61,9 +61,12 @@ func (c *Config) readEntry(s slot, g group) *reader {
 	r := &reader{config: c, client: c.Client, machine: c.site(), mends: map[string]func(*splicer){}, node: c.merged(s), path: s.key,
 		server: evidence.Server{Name: s.name, Key: s.key, Line: s.line, Transport: evidence.Stdio, Written: c.doc.Source(s.key), Rules: c.Client.Rules}}
 	r.connection = r.node
+	if c.Shared {
+		r.server.Reference = c.Client.variables.spelling(inEnv, "NAME")
+	}
 	if g.refusal != "" {
 		r.report(s.node, evidence.Problem{ID: "misplaced", Code: evidence.ConfigWrongKey, Fatal: true, Message: g.refusal,
-			Help: fmt.Sprintf("move it into %q", c.Client.root)}, nil)
+			Help: fmt.Sprintf("move it into %q", c.Client.wrapper())}, nil)
 	}
 	if r.is("entry", "the entry", r.node, document.Object) {
 		r.readFields()
@@ -123,6 +126,9 @@ func (r *reader) readFields() {
 	r.server.Cwd = r.text("cwd")
 	r.readHeaders()
 	r.readToggle()
+	if f.limitOptional && !is(r.node.Get(r.client.LimitSetting), document.Number) {
+		return
+	}
 	if limit, ok := r.number(r.limitPath()...); ok && limit > 0 {
 		r.server.Rules.StartLimit = f.millis(limit)
 	}
@@ -236,6 +242,16 @@ func (r *reader) readToggle() {
 	}
 }
 
+// requireEnabled is for the clients that take no entry as switched on unless it says so.
+func (r *reader) requireEnabled(harm string, fatal bool) {
+	if r.node.Get(anyCase(r.node, "enabled")) != nil || r.aimless() || r.config.Path == "" {
+		return
+	}
+	const repair = "set enabled to true"
+	r.report(r.node, evidence.Problem{ID: "enabled-missing", Code: evidence.ConfigInvalidEntry, Fatal: fatal, Suspected: !fatal, Help: repair, Repair: repair,
+		Message: "the entry has no enabled field, " + harm}, func(s *splicer) { s.set(document.Boolean(true), r.field("enabled")...) })
+}
+
 // aimless reports an entry with nothing to start or connect to.
 func (r *reader) aimless() bool { return len(r.server.Argv) == 0 && r.server.URL == "" }
 
@@ -289,7 +305,7 @@ func (r *reader) noteInnerEntry() {
 func (r *reader) settle() {
 	server := &r.server
 	for i, problem := range server.Problems {
-		passesSchema := slices.Contains([]string{string(document.PathEscape), "misplaced", "args-key", "name"}, problem.ID)
+		passesSchema := slices.Contains([]string{string(document.PathEscape), "misplaced", "args-key", "name", "block-head"}, problem.ID)
 		if problem.Fatal && r.client.allOrNothing && !r.spared && !passesSchema {
 			server.Problems[i].Message += "; because of it " + r.client.Title + " drops every server in this file"
 			server.Skip = ""

@@ -73,6 +73,7 @@ func (r *reader) resolveReferences(in part, where, text string, downstream form)
 			value, u.guarded, noted = "", true, true
 		} else if found, ok := r.value(ref); ok {
 			value, noted = found, false
+			r.noteTerminalVariable(ref, where)
 			if rules.forwardSlashes {
 				value = strings.ReplaceAll(value, `\`, "/")
 			}
@@ -173,19 +174,11 @@ func (r *reader) rewrite(in part, ref reference) string {
 		return ""
 	}
 	value, set := m.Env.Lookup(name)
-	// Generic stands for clients whose syntax is unknown, and Goose and Continue do not look in the environment.
-	if rules.cautious || rules.ownOnly || forms&secrets != 0 {
-		forms = 0
-	}
-	switch {
+	switch own := rules.spelling(in, name); {
 	case !set:
 		return ref.fallback
-	case forms&braced != 0:
-		return "${" + name + "}"
-	case forms&envColon != 0:
-		return "${env:" + name + "}"
-	case forms&plainEnv != 0:
-		return "{env:" + name + "}"
+	case own != "" && !rules.cautious: // generic stands for clients whose syntax is unknown
+		return own
 	case redact.SecretName(name):
 		return ""
 	}
@@ -209,6 +202,11 @@ func (r *reader) noteUnresolved(mend func(*splicer)) {
 			// The default is a value.
 			problem.Message = strings.Replace(problem.Message, u.written, "${"+u.name+":-...}", 1)
 			problem.Help = "write the value itself in place of the reference"
+		}
+		if own := r.client.variables.spelling(u.in, u.name); own != "" && u.form&envForms != 0 && !r.client.Generic() {
+			problem.Help = "write " + own + " instead, and " + r.helpToSet(u.name)
+		} else if r.config.Shared && redact.SecretName(u.name) {
+			problem.Help = "others share this file, so move the entry to your own config, and write the value there"
 		}
 		if u.halved {
 			problem.Message = fmt.Sprintf("%s leaves the $ of %s in %s in front of the value", who, u.written, u.where)

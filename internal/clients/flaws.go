@@ -75,6 +75,8 @@ func remedy(kind document.FlawKind) string {
 		return "add the comma"
 	case document.CurlyQuotes, document.SingleQuotes:
 		return `use straight double quotes (")`
+	case document.BareKey:
+		return "put double quotes around each key"
 	case document.OddSpace:
 		return "use ordinary spaces"
 	case document.Backslash, document.PathEscape:

@@ -40,6 +40,12 @@ func gateway() *Client {
 		refine:  refineGateway,
 		spawn:   evidence.SpawnDirect,
 		inherit: everything,
+		folder: func(_ Source, m Machine) string {
+			if endsWith(m.configPath, "data/custom_servers.json") { // that lies in its own folder
+				return m.parent(m.parent(m.configPath))
+			}
+			return m.Dir
+		},
 	}
 }
 
@@ -49,9 +55,28 @@ func gatewayEntry(node *document.Node) bool {
 	return has("id") && (has("url") || has("command"))
 }
 
-func refineGateway(r *reader) {
-	if key := r.optional("apiKey"); key != "" && r.server.URL != "" {
+func sendGatewayKey(r *reader, key string) {
+	own := r.optional("customHeaderName")
+	switch strings.ToLower(r.optional("authShape")) {
+	case "basic":
+		r.headers = append(r.headers, "Authorization=Basic "+key)
+	case "raw":
+		r.headers = append(r.headers, "Authorization="+key)
+	case "x-api-key":
+		r.headers = append(r.headers, "X-API-Key="+key)
+	case "custom-header":
+		r.headers = append(r.headers, cmp.Or(own, "X-Auth-Token")+"="+key)
+	case "query":
+		r.seal("the gateway adds its key to the address; to check it, give mcp-doctor that address")
+	default:
 		r.headers = append(r.headers, "Authorization=Bearer "+key)
+	}
+}
+
+func refineGateway(r *reader) {
+	r.requireEnabled("so the gateway switches it off at its next start", false)
+	if key := r.optional("apiKey"); key != "" && r.server.URL != "" {
+		sendGatewayKey(r, key)
 	} else if key != "" {
 		r.passed = append(r.passed, "MCP_API_KEY="+key, cmp.Or(r.optional("secretItemKey"), "API_KEY")+"="+key)
 	}

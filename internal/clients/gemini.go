@@ -32,6 +32,7 @@ func gemini() *Client {
 		Restart:      "end that session and start a new one",
 		programs:     []string{"gemini"},
 		givesSockets: true,
+		pathKey:      "PATH",
 		places:       geminiPlaces,
 		InTerminal:   true,
 		syntax:       document.JSON,
@@ -112,7 +113,7 @@ func geminiTrust(m Machine) trust {
 		if says(rule.Value, "TRUST_PARENT") {
 			folder = m.parent(folder)
 		}
-		if m.holds(folder, m.Dir) && len(rule.Key) > len(longest) {
+		if (m.holds(folder, m.Dir) || m.holds(folder, m.resolved(m.Dir))) && len(rule.Key) > len(longest) {
 			decision, longest = distrusted, rule.Key
 			if says(rule.Value, "TRUST_FOLDER") || says(rule.Value, "TRUST_PARENT") {
 				decision = trusted

@@ -29,6 +29,9 @@ func goose() *Client {
 		programs:    []string{"goose", "goosed"},
 		owns:        holding("extensions", document.Object),
 		places: func(m Machine) []place {
+			if root := m.Env.Get("GOOSE_PATH_ROOT"); root != "" && m.within(m.Dir, root) == root {
+				return userFiles(m.join(root, "config/config.yaml"))
+			}
 			unix := m.xdgConfig("goose/config.yaml")
 			return userFiles(m.byOS(unix, unix, m.appData("Block/goose/config/config.yaml")))
 		},
@@ -68,6 +71,7 @@ func refineGoose(r *reader) {
 		r.mendable("name", r.node, "the entry has no name field, which only some releases supply by themselves", "add the name", false,
 			func(s *splicer) { s.set(document.Text(r.server.Name), r.field("name")...) })
 	}
+	r.requireEnabled("so Goose skips it", true)
 	if seconds, ok := r.number("timeout"); ok && seconds > 0 {
 		r.server.Rules.StartLimit = evidence.Millis(seconds * 1000)
 	}

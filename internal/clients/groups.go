@@ -103,8 +103,14 @@ func (c *Config) groups() []group {
 			strays = append(strays, group{path: s.key, slots: inner})
 		}
 		// Beside servers, opencode keeps the limits for all of them.
-		return wrapper || client.nestedRoot && (s.name == "timeout" || s.name == "servers") && !looksLikeEntry(s.node) && s.node.Get("enabled") == nil
+		return wrapper || client.nestedOnly && !looksLikeEntry(s.node) || client.nestedRoot && (s.name == "timeout" || s.name == "servers") && !looksLikeEntry(s.node) && s.node.Get("enabled") == nil
 	})
+	if client.nestedOnly && c.Path != "" {
+		own.refusal = fmt.Sprintf("the entry is directly under %q, but %s", client.root, c.expectation())
+	}
+	if client.alsoUnder != nil && c.doc.Find(client.alsoUnder) != nil {
+		groups = append(groups, group{path: client.alsoUnder, slots: c.slotsAt(client.alsoUnder...)})
+	}
 	if node := root.Get(client.root); node != nil {
 		groups = append(groups, own)
 		c.checkContainer(node)
@@ -119,7 +125,9 @@ func (c *Config) groups() []group {
 			continue
 		}
 		nested := client.nestedRoot && slices.Equal(stray.path, document.Path{"mcp", "servers"})
-		if !client.Generic() && !nested && (len(stray.path) > 0 || !client.wrapperOptional || len(own.slots) > 0) {
+		if slices.Equal(stray.path, document.Path{"servers"}) && !client.Generic() && servesVisualStudio(c.file(), root, c.machine) {
+			stray.notHere = fmt.Sprintf(`it is under "servers", which Visual Studio reads and %s does not; check it with --client visual-studio`, client.Title)
+		} else if !client.Generic() && !nested && (len(stray.path) > 0 || !client.wrapperOptional || len(own.slots) > 0) {
 			c.misplaced(&stray, len(own.slots) > 0, i)
 		}
 		groups = append(groups, stray)
@@ -127,8 +135,44 @@ func (c *Config) groups() []group {
 	if client.elsewhere != nil {
 		groups = append(groups, unavailable(client.elsewhere(c), groups)...)
 	}
-	if len(groups) == 0 {
+	// A file that holds other settings too is in order without servers.
+	if len(groups) == 0 && !client.settings && !(client.OverwritesConfig && root.Get("preferences") != nil) {
 		c.Problems = append(c.Problems, c.at(root, c.noServers()))
+	}
+	return append(groups, c.unread(groups)...)
+}
+
+// unread finds the servers under any other key, so that they are at least mentioned. Among settings, where an editor's
+// or a model's entry looks much the same, the key has to speak of MCP.
+func (c *Config) unread(known []group) (groups []group) {
+	if c.Plugin != nil {
+		return nil
+	}
+	var paths []document.Path
+	for _, key := range keys(c.doc.Root) {
+		if key == "projects" || strings.Contains(folded(key), "history") { // large, and folded
+			continue
+		}
+		paths = append(paths, document.Path{key})
+		for _, inner := range keys(c.doc.Root.Get(key)) {
+			if strings.Contains(folded(inner), "servers") {
+				paths = append(paths, document.Path{key, inner})
+			}
+		}
+	}
+	for _, path := range paths {
+		if c.Client.settings && !strings.Contains(folded(path.String()), "mcp") || !is(c.doc.Find(path), document.Object) {
+			continue
+		}
+		slots := slices.DeleteFunc(c.slotsAt(path...), func(s slot) bool {
+			return !looksLikeEntry(s.node) || slices.ContainsFunc(known, func(g group) bool {
+				return slices.ContainsFunc(g.slots, func(o slot) bool { return o.name == s.name || inside(s.key, o.key) })
+			})
+		})
+		if len(slots) > 0 {
+			groups = append(groups, group{path: path, slots: slots,
+				notHere: fmt.Sprintf("it is under %q, which mcp-doctor does not read; %s", path.String(), c.expectation())})
+		}
 	}
 	return groups
 }
@@ -178,7 +222,15 @@ func (c *Config) expectation() string {
 	if c.Client.root == "" {
 		return c.Client.who() + " expects a list of servers, each with an id"
 	}
-	return fmt.Sprintf("%s looks for servers under %q", c.Client.who(), c.Client.root)
+	return fmt.Sprintf("%s looks for servers under %q", c.Client.who(), c.Client.wrapper())
+}
+
+// wrapper is the key that users are told to put their servers under.
+func (c *Client) wrapper() string {
+	if c.nestedOnly {
+		return c.root + ".servers"
+	}
+	return c.root
 }
 
 // topLevel is for a file that is itself a list of entries, or one entry.
@@ -190,6 +242,10 @@ func (c *Config) topLevel() group {
 		_, file := c.machine.split(c.Path)
 		stem, _, _ := strings.Cut(strings.TrimPrefix(file, "."), ".")
 		g.slots, what = []slot{{name: nameOf(root, cmp.Or(stem, "server")), line: root.Line, node: root}}, "one entry on its own"
+	}
+	if c.Client.root == "" && root.Kind == document.Object {
+		c.Problems = append(c.Problems, c.at(root, evidence.Problem{ID: "root", Code: evidence.ConfigWrongKey, Fatal: true,
+			Message: fmt.Sprintf("the file is %s, but %s", what, c.expectation()), Help: "put [ and ] around it"}))
 	}
 	if c.Client.root != "" && !c.Client.Generic() && !c.Client.entryAsFile {
 		c.Problems = append(c.Problems, c.at(root, evidence.Problem{ID: "root", Code: evidence.ConfigWrongKey, Fatal: true,
@@ -257,7 +313,7 @@ func (c *Config) misplaced(g *group, others bool, n int) {
 	}
 	problem := evidence.Problem{ID: fmt.Sprintf("root-%d", n+1), Code: evidence.ConfigWrongKey, Fatal: !others,
 		Message: fmt.Sprintf("the file has servers %s, but %s", where, c.expectation()),
-		Help:    fmt.Sprintf("move them into %q", root)}
+		Help:    fmt.Sprintf("move them into %q", c.Client.wrapper())}
 	if others {
 		g.refusal = fmt.Sprintf("the entry is %s, where %s does not look", where, c.Client.who())
 	}
@@ -282,7 +338,7 @@ func (c *Config) rehousing(g group) (title string, mend func(*splicer)) {
 	own, from := c.doc.Root.Get(root), c.doc.Find(g.path)
 	whole := len(g.slots) == len(from.Members)+len(from.Items)
 	switch {
-	case from.Kind != c.containerKind() || own != nil && own.Kind != from.Kind:
+	case c.Client.nestedOnly, from.Kind != c.containerKind() || own != nil && own.Kind != from.Kind:
 		return "", nil
 	case len(g.path) == 1 && (own == nil || len(own.Members)+len(own.Items) == 0):
 		return fmt.Sprintf("rename %q to %q", g.path[0], root), func(s *splicer) {

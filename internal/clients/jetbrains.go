@@ -22,13 +22,14 @@ func jetBrains() *Client {
 			const name = "github-copilot/intellij/mcp.json"
 			return userFiles(m.byOS(m.xdgConfig(name), m.xdgConfig(name), m.localAppData(name)))
 		},
-		endings:   []string{"intellij/mcp.json"},
-		syntax:    document.JSON,
-		accepts:   []document.FlawKind{document.Comment},
-		doubtful:  []document.FlawKind{document.BOM},
-		root:      "servers",
-		fields:    f,
-		variables: variables{forms: inAll(envColon | prompted)},
+		endings:     []string{"intellij/mcp.json"},
+		fromDesktop: true,
+		syntax:      document.JSON,
+		accepts:     []document.FlawKind{document.Comment},
+		doubtful:    []document.FlawKind{document.BOM},
+		root:        "servers",
+		fields:      f,
+		variables:   variables{forms: inAll(envColon | prompted)},
 		refine: func(r *reader) {
 			// Whether it also reads headers from the entry itself is not known.
 			if r.headersIgnored {

@@ -36,7 +36,7 @@ func (r *reader) model() {
 	if !slices.Equal(mendedArgv, server.Argv) {
 		mends = append(mends, func(s *splicer) { r.setWords(s, slices.Concat(server.Proxy, mendedArgv), false) })
 	}
-	r.launch = evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: argv, Spawn: client.spawn, Dir: r.folder(), FallsBack: r.fallsBack}
+	r.launch = evidence.Launch{Source: evidence.Modelled, Transport: server.Transport, Argv: argv, Spawn: r.spawn(), Dir: r.folder(), FallsBack: r.fallsBack}
 	r.launch.Sockets = client.givesSockets && r.machine.Env.OS == "linux" && server.Transport == evidence.Stdio && server.Proxy == nil
 	r.launch.Env = r.environment(pairs(inEnv, server.Env, r.envIgnored, r.envKey)).Vars
 	if client.HonoursCwd && server.Transport == evidence.Stdio {
@@ -53,6 +53,15 @@ func (r *reader) model() {
 	r.launch.Headers = append(pairs(inHeaders, server.Headers, r.headersIgnored, r.headersPath...), r.headers...)
 
 	r.noteUnresolved(together(append(mends, r.passByName)))
+	r.noteCmdArgument()
+	r.noteTerminalCommand()
+}
+
+func (r *reader) spawn() evidence.Spawn {
+	if words := slices.Concat(r.server.Proxy, r.server.Argv); len(words) > 0 && slices.Contains(r.client.throughCmd, words[0]) {
+		return evidence.SpawnCmd
+	}
+	return r.client.spawn
 }
 
 func (r *reader) modelArgv() (expanded, mended []string) {
@@ -77,7 +86,7 @@ func (r *reader) modelArgv() (expanded, mended []string) {
 			downstream = percent
 		case i >= script:
 			downstream = shellForms
-		case r.client.spawn == evidence.SpawnCmd && r.machine.windows():
+		case r.spawn() == evidence.SpawnCmd && r.machine.windows():
 			downstream = percent
 		}
 		if bridged && strings.Contains(word, ":") && i > 0 && argv[i-1] == "--header" {
@@ -118,12 +127,14 @@ func (r *reader) environment(own []string) environ.Env {
 		return r.machine.Env
 	}
 	env = env.With(r.envFile()...)
+	r.notePathKey()
 	for _, pair := range own {
 		name, value := environ.Split(pair)
 		switch {
 		case r.client.ignores(name):
 			r.noteDropped(name)
-		case r.client.EnvPath == evidence.PathAppended && strings.EqualFold(name, "PATH"):
+		case r.losesPath(name):
+		case r.server.Rules.EnvPath == evidence.PathAppended && strings.EqualFold(name, "PATH"):
 			added := environ.Env{OS: env.OS, Vars: []string{"PATH=" + value}}
 			env = env.With("PATH=" + env.JoinPath(append(env.Path(), added.Path()...)...))
 		default:

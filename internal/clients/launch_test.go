@@ -63,7 +63,7 @@ func TestClaudeDesktopOnEachSystem(t *testing.T) {
 	expect(t, "macOS PATH", variable(mac, "PATH"), "/home/sam/.nvm/versions/node/v14.0.0/bin:/home/sam/.nvm/versions/node/v22.0.0/bin:"+
 		"/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin")
 	m := machine("linux", files{"/home/sam/.local/bin/uvx": ""})
-	m.LoginPath = func() []string { return []string{"/home/sam/tools", "/usr/bin"} }
+	m.Login = func() []string { return []string{"PATH=/home/sam/tools:/usr/bin"} }
 	expect(t, "Linux PATH", variable(one(t, "claude-desktop", notes, m).Entries[0], "PATH"), "/home/sam/tools:/usr/bin:/home/sam/.local/bin:/bin")
 	windows := one(t, "claude-desktop", notes, machine("windows", nil)).Entries[0]
 	expect(t, "Windows variables", windows.Launch.Env, []string{`USERPROFILE=C:\Users\sam`, `SystemRoot=C:\Windows`, `PATH=C:\Windows`})
@@ -96,9 +96,9 @@ func TestRemoteEntries(t *testing.T) {
 		{"windsurf", `{"serverUrl": "http://h/${env:P}"}`, evidence.HTTP, ""},
 		{"gemini", `{"url": "http://old", "httpUrl": "http://h/$P", "type": "sse"}`, evidence.HTTP, ""},
 		{"codex", "url = 'http://h/p'\nbearer_token_env_var = 'P'\nenv_http_headers = {A = 'P', B = 'U'}", evidence.HTTP, "A=p,Authorization=Bearer p"},
-		{"goose", `{"name": "n", "type": "streamable_http", "uri": "http://h/$P", "env_keys": ["P"], "envs": {"Q": "q"}, "headers": {"A": "${Q}"}}`, evidence.HTTP, "A=q"},
+		{"goose", `{"name": "n", "enabled": true, "type": "streamable_http", "uri": "http://h/$P", "env_keys": ["P"], "envs": {"Q": "q"}, "headers": {"A": "${Q}"}}`, evidence.HTTP, "A=q"},
 		{"continue", `{"type": "sse", "url": "http://h/p", "apiKey": "k", "requestOptions": {"headers": {"A": "1"}}}`, evidence.SSE, "A=1,Authorization=Bearer k"},
-		{"gateway", `{"URL": "http://h/p", "headersJson": "{\"A\": \"1\"}"}`, evidence.SSE, "A=1"},
+		{"gateway", `{"URL": "http://h/p", "Enabled": true, "headersJson": "{\"A\": \"1\"}"}`, evidence.SSE, "A=1"},
 		{"generic", `{"transport": "sse", "uri": "http://h/p", "http_headers": {"A": "1"}}`, evidence.SSE, "A=1"},
 	} {
 		config := one(t, c.client, c.entry, linux("P=p"))

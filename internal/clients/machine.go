@@ -19,8 +19,10 @@ type Machine struct {
 	Dir string
 	// DesktopPath is the PATH of an app that was not started from a terminal.
 	DesktopPath []string
-	// LoginPath gives the PATH that the user's login shell sets up. It may be nil.
-	LoginPath func() []string
+	// Login gives the variables of a new login, or none if they are not known. It may be nil.
+	Login func() []string
+	// Resolve gives a path without its links. It may be nil.
+	Resolve func(path string) string
 	// ReadFile and Glob look at the machine's files. Without them it has none.
 	ReadFile func(path string) ([]byte, error)
 	Glob     func(pattern string) []string
@@ -41,6 +43,28 @@ func (m Machine) Remembering() Machine {
 }
 
 func (m Machine) windows() bool { return m.Env.OS == "windows" }
+
+func (m Machine) login() environ.Env {
+	if m.Login == nil {
+		return environ.Env{OS: m.Env.OS}
+	}
+	return environ.Env{OS: m.Env.OS, Vars: m.Login()}
+}
+
+func (m Machine) resolved(file string) string {
+	if m.Resolve == nil || file == "" {
+		return file
+	}
+	return m.Resolve(file)
+}
+
+// physical has the current folder as a process sees it, which is how clients file their projects.
+func (m Machine) physical() Machine {
+	if folder := m.resolved(m.Dir); folder != m.Dir {
+		m.Dir, m.Env = folder, m.Env.With(m.byOS("HOME=", "HOME=", "USERPROFILE=")+m.resolved(m.Env.Home()))
+	}
+	return m
+}
 
 func (m Machine) read(file string) ([]byte, error) {
 	if m.ReadFile == nil {
@@ -113,7 +137,7 @@ func (m Machine) same(a, b string) bool {
 	if m.windows() {
 		return strings.EqualFold(slashed(a), slashed(b))
 	}
-	return path.Clean(a) == path.Clean(b)
+	return path.Clean(a) == path.Clean(b) || m.Env.OS == "darwin" && strings.EqualFold(path.Clean(a), path.Clean(b))
 }
 
 // holds reports whether a path is the folder or lies below it.
@@ -126,12 +150,23 @@ func (m Machine) holds(folder, file string) bool {
 	return false
 }
 
-// finds reports whether a bare command is in one of the folders.
-func (m Machine) finds(command string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		return m.exists(m.join(folder, command+m.byOS("", "", ".exe")))
-	})
+// which gives the file that a bare command names in the first of the folders that has it, or "".
+func (m Machine) which(command string, folders []string) string {
+	endings := []string{""}
+	if m.windows() && !slices.Contains([]string{".exe", ".cmd", ".bat"}, strings.ToLower(path.Ext(command))) {
+		endings = []string{".exe", ".cmd", ".bat"}
+	}
+	for _, folder := range folders {
+		for _, ending := range endings {
+			if file := m.join(folder, command+ending); m.exists(file) {
+				return file
+			}
+		}
+	}
+	return ""
 }
+
+func (m Machine) finds(command string, folders []string) bool { return m.which(command, folders) != "" }
 
 func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\`, "/")) }
 

@@ -153,7 +153,25 @@ func SourceFor(path string, client *Client, data []byte, m Machine) Source {
 	if source.Client == nil {
 		source.Client = byLikeness(owners, path, data)
 	}
+	if client == nil {
+		return source.Claimed(data, m)
+	}
 	return source
+}
+
+// Claimed gives a file that two clients have one place for to the client that it was written for.
+func (s Source) Claimed(data []byte, m Machine) Source {
+	if s.Plugin != nil || !endsWith(s.Path, ".mcp.json") {
+		return s
+	}
+	file, root := m.within(m.Dir, s.Path), parseJSON(data)
+	if root.Get("mcpServers") == nil && servesVisualStudio(file, root, m) {
+		s.Client = visualStudio()
+		if m.same(file, m.home(".mcp.json")) {
+			s.Shared, s.Workspace = false, ""
+		}
+	}
+	return s
 }
 
 // recognise finds the first client that has a place for the file, in whichever project the file is.

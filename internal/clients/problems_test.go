@@ -12,7 +12,7 @@ import (
 const (
 	notes      = `{"command": "node", "args": ["s.js"]}`
 	notesFile  = `{"mcpServers": {"notes": ` + notes + `}}`
-	gooseNotes = "extensions:\n  notes:\n    name: notes\n    type: stdio\n    cmd: node\n    args: [s.js]\n"
+	gooseNotes = "extensions:\n  notes:\n    name: notes\n    enabled: true\n    type: stdio\n    cmd: node\n    args: [s.js]\n"
 )
 
 func TestFileFaults(t *testing.T) {
@@ -113,13 +113,13 @@ func TestEntryFaults(t *testing.T) {
 		{"foreign type", "roo", `{"type": "http", "url": "http://h"}`, "config-invalid-entry!+", `{"type": "streamable-http", "url": "http://h"}`},
 		{"no type", "claude-code", `{"url": "http://h/sse"}`, "config-invalid-entry!+", `{"url": "http://h/sse", "type": "sse"}`},
 		{"type against the fields", "claude-code", `{"type": "http", "command": "x"}`, "config-invalid-entry!+", `{"type": "stdio", "command": "x"}`},
-		{"SSE is gone", "goose", `{"name": "notes", "type": "sse", "uri": "http://h"}`, "config-invalid-entry!", ""},
-		{"required fields", "goose", `{"type": "stdio", "cmd": "x"}`, "config-invalid-entry!+ config-invalid-entry+", `{"type": "stdio", "cmd": "x", args: [], name: notes}`},
+		{"SSE is gone", "goose", `{"name": "notes", "type": "sse", "uri": "http://h", "enabled": true}`, "config-invalid-entry!", ""},
+		{"required fields", "goose", `{"type": "stdio", "cmd": "x"}`, "config-invalid-entry!+ config-invalid-entry+ config-invalid-entry!+", `{"type": "stdio", "cmd": "x", args: [], enabled: true, name: notes}`},
 		{"url for Claude Desktop", "claude-desktop", `{"url": "http://h"}`, "config-invalid-entry!", ""},
 		{"command and url", "codex", "command = 'x'\nurl = 'http://h'", "config-invalid-entry!", ""},
 		{"nothing to start", "cursor", `{"args": []}`, "config-invalid-entry!", ""},
 		{"not an object", "cursor", `"npx"`, "config-invalid-entry!", ""},
-		{"limit in quotes", "cline", `{"command": "x", "timeout": "9"}`, "config-invalid-entry!+", `{"command": "x", "timeout": 9}`},
+		{"limit in quotes", "roo", `{"command": "x", "timeout": "9"}`, "config-invalid-entry!+", `{"command": "x", "timeout": 9}`},
 		{"limit out of range", "roo", `{"command": "x", "timeout": 60000}`, "config-invalid-entry!", ""},
 		{"tab in a path", "claude-desktop", `{"command": "C:\tools\node.exe"}`, "config-syntax!+", `{"command": "C:\\tools\\node.exe"}`},
 		{"missing envFile", "vscode", `{"command": "x", "envFile": ".env"}`, "config-invalid-entry!", ""},
@@ -133,14 +133,14 @@ func TestEntryFaults(t *testing.T) {
 		{"server inside a server", "cursor", `{"command": "x", "b": {"command": "y", "args": []}}`, "config-wrong-key", ""},
 		{"a command for each system", "generic", `{"command": "x", "windows": {"command": "y", "args": []}}`, "", ""},
 		{"curly quotes in YAML", "continue", `{"command": “x”, "args": [‘a’, "“b”"]}`, "config-syntax+", `{"command": x, "args": [a, "“b”"]}`},
-		{"shell for the gateway", "gateway", `{"type": "stdio", "url": "sh -c x"}`, "config-invalid-entry!", ""},
-		{"the gateway's runbook form", "gateway", `{"type": "stdio", "command": "x"}`, "config-invalid-entry", ""},
+		{"shell for the gateway", "gateway", `{"type": "stdio", "url": "sh -c x", "enabled": true}`, "config-invalid-entry!", ""},
+		{"the gateway's runbook form", "gateway", `{"type": "stdio", "command": "x", "enabled": true}`, "config-invalid-entry", ""},
 
 		{"home written out", "claude-desktop", `{"command": "x", "args": ["${HOME}/a", "$HOME/b"], "env": {"A": "~/c"}}`, "variable-unresolved+",
 			`{"command": "x", "args": ["/home/sam/a", "/home/sam/b"], "env": {"A": "/home/sam/c"}}`},
 		{"secret is not copied", "claude-desktop", `{"command": "x", "env": {"T": "${NOTES_TOKEN}"}}`, "variable-unresolved", ""},
 		{"nor one under a harmless name", "claude-desktop", `{"command": "x", "env": {"T": "${DATABASE}"}}`, "variable-unresolved", ""},
-		{"nor a default quoted", "zed", `{"command": "x", "env": {"T": "${NOTES_TOKEN:-hush}"}}`, "variable-unresolved", ""},
+		{"nor a default quoted", "zed", `{"command": "x", "args": [], "env": {"T": "${NOTES_TOKEN:-hush}"}}`, "variable-unresolved", ""},
 		{"editor's syntax", "vscode", `{"url": "http://h", "headers": {"A": "Bearer ${NOTES_TOKEN}"}}`, "variable-unresolved+", `{"url": "http://h", "headers": {"A": "Bearer ${env:NOTES_TOKEN}"}}`},
 		{"shell's syntax", "claude-code", `{"command": "~/x", "env": {"T": "${env:NOTES_TOKEN}"}}`, "variable-unresolved+", `{"command": "${HOME}/x", "env": {"T": "${NOTES_TOKEN}"}}`},
 		{"opencode's syntax", "opencode", `{"type": "local", "command": ["x", "${env:HOME}"]}`, "variable-unresolved+", `{"type": "local", "command": ["x", "{env:HOME}"]}`},
@@ -205,13 +205,13 @@ func TestEntryPastedAfterTheWrapper(t *testing.T) {
 
 func TestFileWithoutServers(t *testing.T) {
 	for _, c := range []struct{ client, text, named, discovered string }{
-		{"zed", `{"theme": "x", "proxy": {"url": "http://p"}}`, "config-wrong-key!", ""},
+		{"zed", `{"theme": "x", "proxy": {"url": "http://p"}}`, "", ""},
 		{"claude-desktop", "", "config-syntax!", ""},
 		{"claude-desktop", `{"mcpServers": {},}`, "config-syntax!+", ""},
 		{"claude-desktop", `{"mcpServers": {}}`, "", ""},
 		{"gemini", `{"theme": }`, "config-syntax!", ""},
 		{"gemini", `{"mcpServers": }`, "config-syntax!", "config-syntax!"},
-		{"claude-code", `{"statusLine": {"type": "command", "command": "x"}}`, "config-wrong-key!", ""},
+		{"claude-code", `{"statusLine": {"type": "command", "command": "x"}}`, "", ""},
 		{"goose", "extensions:\n  developer:\n    type: builtin\n", "", ""},
 	} {
 		for discovered, want := range map[bool]string{false: c.named, true: c.discovered} {

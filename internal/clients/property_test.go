@@ -20,15 +20,17 @@ func surroundings(client *Client) (before, entry, after string) {
 	case "codex":
 		return "model = 'm'  # mine\n\n[mcp_servers.notes]\n", "command = \"x\"\nargs = [\"a\"]\n", "\n# next\n[mcp_servers.z]\ncommand = 'z'\n"
 	case "goose":
-		return "# mine\nextensions:\n  notes:\n", "    name: notes\n    type: stdio\n    cmd: x\n    args:\n      - a\n", "  z: {type: builtin}   # next\n"
+		return "# mine\nextensions:\n  notes:\n", "    name: notes\n    enabled: true\n    type: stdio\n    cmd: x\n    args:\n      - a\n", "  z: {type: builtin}   # next\n"
 	case "continue":
 		return "# mine\nmcpServers:\n", "  - name: notes\n    command: x\n", "  - {name: z,   command: z}\n"
 	case "gateway":
-		return "[\n\t", `{"id": "notes", "type": "stdio", "url": "x a"}`, " ,{\"id\":\"z\",\"url\":\"http://h\"}]"
-	case "opencode":
+		return "[\n\t", `{"id": "notes", "type": "stdio", "url": "x a", "enabled": true}`, " ,{\"id\":\"z\",\"url\":\"http://h\",\"enabled\":true}]"
+	case "openclaw":
+		return "{mcp: {idle: 5, servers: {notes: ", `{command: 'x', args: ["a"]}`, ",}}}"
+	case "opencode", "kilo":
 		return "// mine\n{\"mcp\": {\"notes\": ", `{"type": "local", "command": ["x"]}`, ",}}"
 	}
-	return "{\"n\":1.50,\n\t\"" + client.root + "\": {\n\t\t\"notes\": ", "{\n\t\t\t\"command\": \"x\",\n\t\t\t\"args\": [\"a\"]\n\t\t}", " ,\"z\":{\"command\":\"\\u007a\"}}}"
+	return "{\"n\":1.50,\n\t\"" + client.root + "\": {\n\t\t\"notes\": ", "{\n\t\t\t\"command\": \"x\",\n\t\t\t\"args\": [\"a\"]\n\t\t}", " ,\"z\":{\"command\":\"\\u007a\",\"args\":[]}}}"
 }
 
 func TestEditsReadBackAndLeaveTheRestAlone(t *testing.T) {

@@ -72,6 +72,22 @@ type variables struct {
 	verbatim bool
 }
 
+// spelling is how a reference to a variable of the environment is written in a part, or "" if it cannot be.
+func (v variables) spelling(in part, name string) string {
+	switch forms := v.forms[in]; {
+	case v.ownOnly:
+	case forms&secrets != 0:
+		return "${{ secrets." + name + " }}"
+	case forms&braced != 0:
+		return "${" + name + "}"
+	case forms&envColon != 0:
+		return "${env:" + name + "}"
+	case forms&plainEnv != 0:
+		return "{env:" + name + "}"
+	}
+	return ""
+}
+
 // reference is one reference in a text.
 type reference struct {
 	form           form

@@ -21,6 +21,8 @@ func roo() *Client {
 			Calls: evidence.CallRules{Limit: 60_000, Setting: "timeout", Unasked: []string{"prompts/list"}},
 		},
 		givesSockets: true,
+		fromDesktop:  true,
+		pathKey:      "PATH",
 		places: func(m Machine) []place {
 			places := projectFiles(m, ".roo/mcp.json")
 			for _, folder := range m.editorFolders() {
@@ -36,6 +38,11 @@ func roo() *Client {
 		variables: variables{forms: inAll(envColon | workspaceFolder), forwardSlashes: true},
 		refine: func(r *reader) {
 			r.refuseMixed()
+			for _, pair := range [][2]string{{"args", "url"}, {"env", "url"}, {"headers", "command"}} {
+				if node := r.get(pair[0]); node != nil && r.get(pair[1]) != nil {
+					r.refuseField(pair[0], pair[1], node)
+				}
+			}
 			r.is("always-allow", "alwaysAllow", r.node.Get("alwaysAllow"), document.Array)
 			// The limit is for tool calls, but a value out of range makes the entry invalid.
 			if seconds, ok := r.number("timeout"); ok && (seconds < 1 || seconds > 3600) {

@@ -52,8 +52,8 @@ func (r *reader) readCommand() {
 			"add an empty list as args", true, func(s *splicer) { s.set(document.Strings(), r.field(r.argsKey)...) })
 	case r.client.fields.lineInURL:
 		r.report(command, evidence.Problem{ID: "runbook-form", Code: evidence.ConfigInvalidEntry,
-			Message: "the gateway's runbook shows command and args, but its source reads the command line from url; which your release does is unconfirmed",
-			Help:    "if the gateway reports an empty command line, put the whole line in url"}, nil)
+			Message: "the gateway's runbook shows command and args, but its source has no such fields, so it probably cannot start this server",
+			Help:    "put the whole command line in url", Suspected: true}, nil)
 	}
 }
 
@@ -236,4 +236,14 @@ func (r *reader) refuseMixed() {
 		r.invalid("mixed", r.get(r.urlKey), fmt.Sprintf("the entry has both %s and %s, which %s refuses", r.commandKey, r.urlKey, r.client.who()),
 			"remove the one that you do not need")
 	}
+}
+
+// refuseField reports a field that belongs to the other kind of entry. Only an empty one is removed, since nothing is lost then.
+func (r *reader) refuseField(key, beside string, node *document.Node) {
+	message := fmt.Sprintf("the entry has %s beside %s, which %s refuses", key, beside, r.client.who())
+	if len(node.Members)+len(node.Items) > 0 || node.Text != "" {
+		r.invalid("mixed", node, message, "remove "+key+"; a remote server takes its keys in headers, and a command in env")
+		return
+	}
+	r.mendable("mixed-"+key, node, message, "remove the empty "+key, true, func(s *splicer) { s.remove(r.field(key)...) })
 }

@@ -31,6 +31,8 @@ func vscode() *Client {
 			return is(root.Get("servers"), document.Object) && is(root.Get("inputs"), document.Array)
 		},
 		givesSockets: true,
+		fromDesktop:  true,
+		pathKey:      "Path",
 		places: func(m Machine) []place {
 			places := append(projectFiles(m, ".vscode/mcp.json"), userFiles(m.appData("Code/User/mcp.json"))...)
 			return slices.Concat(places, separateFiles(m.appData("Code - Insiders/User/mcp.json"),

@@ -33,11 +33,12 @@ func windsurf() *Client {
 				c.fields.typeKey = "transport"
 			}
 		},
-		syntax:    document.JSON,
-		doubtful:  append(jsonc(), document.BOM),
-		root:      "mcpServers",
-		fields:    f,
-		variables: variables{forms: inAll(envColon | fileColon)},
-		inherit:   everything,
+		fromDesktop: true,
+		syntax:      document.JSON,
+		doubtful:    append(jsonc(), document.BOM),
+		root:        "mcpServers",
+		fields:      f,
+		variables:   variables{forms: inAll(envColon | fileColon)},
+		inherit:     everything,
 	}
 }

@@ -20,6 +20,7 @@ const (
 	MissingComma   FlawKind = "missing-comma"
 	CurlyQuotes    FlawKind = "curly-quotes"
 	SingleQuotes   FlawKind = "single-quotes"
+	BareKey        FlawKind = "bare-key"
 	OddSpace       FlawKind = "odd-space"
 	Backslash      FlawKind = "backslash"
 	MissingBraces  FlawKind = "missing-braces"
@@ -41,6 +42,7 @@ func (k FlawKind) Describe() string {
 		MissingComma:   "a missing comma",
 		CurlyQuotes:    "curly quotes instead of straight ones",
 		SingleQuotes:   "single quotes instead of double ones",
+		BareKey:        "a key without quotes",
 		OddSpace:       "a no-break or invisible space",
 		Backslash:      "a Windows path with single backslashes",
 		MissingBraces:  "no braces around the whole file",

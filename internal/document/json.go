@@ -117,12 +117,9 @@ func (p jsonParser) value(depth int) (*Node, error) {
 func (p jsonParser) object(n *Node, closer byte, depth int) error {
 	n.Kind = Object
 	return p.sequence(n, closer, func() (err error) {
-		if !isQuote(p.next()) {
-			return p.expected("a key in double quotes")
-		}
 		m := Member{key: span{start: p.pos}}
 		m.Line, m.Column = p.at.seek(p.pos)
-		if m.Key, err = p.quoted(nil); err != nil {
+		if m.Key, err = p.key(); err != nil {
 			return err
 		}
 		m.key.end = p.pos
@@ -136,6 +133,22 @@ func (p jsonParser) object(n *Node, closer byte, depth int) error {
 		}
 		return err
 	})
+}
+
+// key also takes a name without quotes, as JSON5 does, if a colon follows it at once.
+func (p jsonParser) key() (string, error) {
+	if isQuote(p.next()) {
+		return p.quoted(nil)
+	}
+	rest := strings.TrimLeftFunc(p.text[p.pos:], func(r rune) bool { return isBareKey(r) && r != '-' || r == '$' })
+	start, end := p.pos, len(p.text)-len(rest)
+	if start == end || isDigit(p.peek()) || !strings.HasPrefix(rest, ":") || strings.HasPrefix(rest, "://") {
+		return "", p.expected("a key in double quotes")
+	}
+	name := strings.Clone(p.text[start:end])
+	p.forgive(BareKey, start, splice{span{start, end}, `"` + name + `"`})
+	p.pos = end
+	return name, nil
 }
 
 // isNumber follows JSON's grammar.

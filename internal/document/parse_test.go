@@ -152,7 +152,7 @@ func TestSyntaxErrors(t *testing.T) {
 		{JSON, "{\r\n\"é😀\": private\r\n}", "line 2, column 7: this is not a number"},
 		{JSON, "{\n  \"a\": {\n}", "line 3, column 2: expected '}' to close the '{' on line 1, but the file ends"},
 		{JSON, `{"a": [1}`, "line 1, column 9: expected a comma, or ']'"},
-		{JSON, `{private: 1}`, "column 2: expected a key in double quotes"},
+		{JSON, `{private 1}`, "column 2: expected a key in double quotes"},
 		{JSON, `{"a" 1}`, "column 6: expected ':'"},
 		{JSON, "{\"a\": \"private\n}", "line 1, column 7: the text that starts here has no closing quote"},
 		{JSON, `["echo "1" private"]`, "column 9: expected a comma"},

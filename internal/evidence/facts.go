@@ -231,5 +231,8 @@ type Host struct {
 // StorePlaceholder is the Runtime.Error of the python.exe that Windows ships in place of Python.
 const StorePlaceholder = "it is the Microsoft Store's placeholder, not Python"
 
+// ApplePlaceholder is that of the python3 that macOS ships.
+const ApplePlaceholder = "it is a placeholder until Apple's command line tools are installed"
+
 // AsideMark is in the name of every folder that a fix has set aside.
 const AsideMark = ".mcp-doctor-"

@@ -21,6 +21,8 @@ type Server struct {
 	Written string `json:"written,omitempty"`
 	// Plugin names the plugin, extension or bundle that the entry came with. Its files are never edited.
 	Plugin string `json:"plugin,omitempty"`
+	// Reference is how the entry's env can refer to a variable called NAME. It is set only in a file that others share.
+	Reference string `json:"reference,omitempty" redact:"-"`
 	// Filters choose which of its tools the client offers.
 	Filters []ToolFilter `json:"filters,omitempty"`
 	// Sealed means that it is skipped only because we lack something that the client has, so the client may run it.
@@ -74,10 +76,12 @@ type Problem struct {
 	// Fatal means that the client does not start the server, or any server of the file.
 	Fatal bool `json:"fatal,omitempty"`
 	// Aside means that it is worth knowing, but need not be a fault.
-	Aside   bool   `json:"aside,omitempty"`
-	Message string `json:"message"`
-	Line    int    `json:"line,omitempty"`
-	Column  int    `json:"column,omitempty"`
+	Aside bool `json:"aside,omitempty"`
+	// Suspected means that it rests on users' reports, or on how the client was probably started.
+	Suspected bool   `json:"suspected,omitempty"`
+	Message   string `json:"message"`
+	Line      int    `json:"line,omitempty"`
+	Column    int    `json:"column,omitempty"`
 	// InHeaders marks a reference in the headers of a remote entry.
 	InHeaders bool `json:"inHeaders,omitempty"`
 	// Text is the whole offending line.
@@ -101,6 +105,8 @@ const (
 	FolderUntrusted    = "folder-untrusted"
 	FolderProtected    = "folder-protected"
 	RestartNeeded      = "restart-needed"
+	WindowsShim        = "windows-shim"
+	BackendUnreachable = "backend-unreachable"
 )
 
 // TildeProblem is the ID of a fault only where mending it helps, since many servers expand a ~ themselves.
@@ -108,6 +114,18 @@ const TildeProblem = "variable-tilde"
 
 // LoginPathProblem is the ID of a command that only the unconfirmed part of a modelled PATH holds.
 const LoginPathProblem = "login-path"
+
+// LoginVariableProblem is the ID of a reference to a variable that this terminal has, and a new login has not.
+const LoginVariableProblem = "login-variable"
+
+// PathIgnoredProblem is the ID of an entry's PATH that is spelt so that Node drops it on Windows.
+const PathIgnoredProblem = "path-ignored"
+
+// PathReplacedProblem is the ID of one that replaces what it would otherwise extend. That is a fault only where mending it helps.
+const PathReplacedProblem = "path-replaced"
+
+// CmdArgumentProblem is the ID of an argument that the client hands to cmd.exe unprotected.
+const CmdArgumentProblem = "cmd-argument"
 
 // UnaskedTrustProblem is the ID of a folder that the client has not yet asked about, and in some modes never does.
 const UnaskedTrustProblem = "trust-unasked"
@@ -152,7 +170,7 @@ type Spawn string
 const (
 	SpawnResolved Spawn = ""       // finds the command with PATHEXT and runs batch files through cmd.exe, well quoted
 	SpawnDirect   Spawn = "direct" // starts .exe files only, so npx.cmd is not found
-	SpawnCmd      Spawn = "cmd"    // always through cmd.exe /c
+	SpawnCmd      Spawn = "cmd"    // through cmd.exe /c, with quotes around what has a space and no other protection
 )
 
 // Rules are the habits of a client that decide whether a server works for it.

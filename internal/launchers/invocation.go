@@ -132,8 +132,10 @@ func (inv *Invocation) takesValue(name string) bool {
 	if inv.valued != "" {
 		return listed(inv.valued, name)
 	}
-	isCluster := !strings.HasPrefix(name, "--") && len(name) != 2
-	return !isCluster && !listed(inv.switches, name)
+	if !strings.HasPrefix(name, "--") && len(name) > 2 { // in -ie the last letter takes one, and in -eX it has one
+		return len(strings.TrimLeft(name[1:], shortSwitches)) == 1
+	}
+	return !listed(inv.switches, name)
 }
 
 // Wrapped reports whether the launcher stands inside a wrapper.
@@ -176,11 +178,14 @@ func (inv Invocation) Values(names ...string) []string {
 	return values
 }
 
+// shortSwitches are docker's letters that take no value.
+const shortSwitches = "itTdPq"
+
 // Switch finds a docker-style switch, also in a cluster such as -it.
 func (inv Invocation) Switch(short byte, long string) (Option, bool) {
 	for _, option := range inv.Options {
-		cluster := strings.TrimLeft(option.Name[1:], "itdPq") == "" && strings.IndexByte(option.Name, short) > 0
-		if (cluster || option.Name == long) && option.Value != "false" {
+		cluster := strings.TrimSuffix(option.Name, strings.TrimLeft(option.Name[1:], shortSwitches))
+		if (strings.IndexByte(cluster, short) > 0 || option.Name == long) && option.Value != "false" {
 			return option, true
 		}
 	}

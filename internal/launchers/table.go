@@ -55,6 +55,9 @@ const (
 	RunsContainer                 // an image, whose paths and variables are its own
 )
 
+// Compose is the name of the launcher that, unlike docker, passes stdin on unasked.
+const Compose = "docker compose"
+
 // Store is a layout of installed packages.
 type Store string
 
@@ -79,7 +82,10 @@ const (
 		"--python-platform --torch-backend --upgrade-group"
 	nodeValued     = "-r --require --import --loader --experimental-loader --env-file -e --eval -p --package --cwd --config -C --conditions"
 	dockerSwitches = "-i -t -d -P -q -D --rm --interactive --tty --detach --init --privileged --read-only --quiet --publish-all " +
-		"--no-healthcheck --oom-kill-disable --sig-proxy --debug"
+		"--no-healthcheck --oom-kill-disable --sig-proxy --debug --use-api-socket --disable-content-trust --tls --tlsverify " +
+		"--replace --rmi --env-host --no-hosts --no-hostname --http-proxy --read-only-tmpfs --rootfs --unsetenv-all"
+	composeSwitches = "-i -t -T -d -P -q --rm --interactive --tty --no-TTY --no-tty --detach --build --no-deps --privileged --quiet --quiet-build " +
+		"--quiet-pull --remove-orphans --service-ports --use-aliases --compatibility --dry-run --all-resources"
 )
 
 var (
@@ -110,6 +116,8 @@ var table = []Launcher{
 	{Name: "docker", Role: RunsContainer, switches: dockerSwitches, EnvOptions: []string{"-e", "--env"},
 		LateOptions: "-i --rm -e --env --env-file -v --mount --network",
 		commands:    []string{"docker run", "docker container run", "docker exec", "podman run", "podman container run", "podman exec"}},
+	{Name: Compose, Role: RunsContainer, switches: composeSwitches, EnvOptions: []string{"-e", "--env"},
+		commands: []string{"docker compose run", "docker compose exec", "docker-compose run", "docker-compose exec"}},
 	{Name: "node", commands: []string{"node", "nodejs"}, Runtime: "node", Role: RunsFile, valued: nodeValued,
 		codeOptions: []string{"-e", "--eval", "-p", "--print"}, isScript: func(Invocation) bool { return true }},
 	{Name: "gradle", commands: []string{"gradle", "gradlew"},

@@ -73,3 +73,22 @@ func shellArgs(program string, args []string) string {
 	}
 	return out.String()
 }
+
+// Exposed gives the first character of an argument that a bare cmd.exe /c would act on, or "". Node quotes only an
+// argument with a space or a quote in it. An operator on its own, a redirection of stderr and a caret in front of a
+// special character are meant.
+func Exposed(arg string) string {
+	const operators = "&|<>^"
+	if strings.ContainsAny(arg, " \t\"") || strings.Trim(arg, "&|<>") == "" || strings.HasPrefix(arg, "2>") {
+		return ""
+	}
+	for i := 0; i < len(arg); i++ {
+		switch {
+		case arg[i] == '^' && i+1 < len(arg) && strings.IndexByte(operators, arg[i+1]) >= 0:
+			i++
+		case strings.IndexByte(operators, arg[i]) >= 0:
+			return arg[i : i+1]
+		}
+	}
+	return ""
+}

@@ -89,11 +89,7 @@ func (d Disk) Resolve(style evidence.Spawn, argv, env []string) (Command, error)
 		}
 		return Command{d.Shell, join(argv)}, nil
 	case style == evidence.SpawnCmd:
-		if path, ok := d.Look(argv[0], env); ok {
-			return d.throughShell(quotePath(path), path, argv)
-		}
-		// Left as written, since cmd.exe also takes a built-in command or a whole line here.
-		return d.throughShell(argv[0], "", argv)
+		return Command{d.Shell, "cmd.exe /c " + join(argv)}, nil
 	}
 	return d.crossSpawn(argv, env)
 }

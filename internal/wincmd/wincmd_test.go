@@ -50,8 +50,8 @@ func TestResolve(t *testing.T) {
 		{resolved, []string{"serve", "x"}, Command{`c:\node js\node.exe`, `node c:\bin\serve x`}, nil},
 		{resolved, []string{"strict"}, Command{}, syscall.ENOENT},
 		{resolved, []string{"plain.py"}, shell(`"c:\bin\plain.py"`), nil},
-		{cmd, []string{"node", `"`}, shell(`"c:\node js\node.exe" ^"\^"^"`), nil},
-		{cmd, []string{"npx -y x", "y"}, shell("npx -y x y"), nil},
+		{cmd, []string{"uvx", "mcp<2", "%A%", "a b"}, Command{`c:\cmd.exe`, `cmd.exe /c uvx mcp<2 %A% "a b"`}, nil},
+		{cmd, []string{"npx -y x"}, Command{`c:\cmd.exe`, `cmd.exe /c "npx -y x"`}, nil},
 		{cmd, []string{"CMD", "/c", `c:\node js\npx`, "a&b"}, Command{`c:\cmd.exe`, `CMD /c "c:\node js\npx" a&b`}, nil},
 		{cmd, []string{`d:\cmd.exe`}, Command{}, syscall.ENOENT},
 	} {
@@ -80,5 +80,14 @@ func TestDesktopPath(t *testing.T) {
 	)
 	if want := []string{`C:\W\system32`, `D:\nvm`, `C:\50%`, `%UNSET%\x`, `C:\Users\me\a b`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestExposed(t *testing.T) {
+	for arg, want := range map[string]string{"mcp<2": "<", "db?a=1&b=2": "&", "pa^ss": "^", "a^&b|c": "|",
+		"mcp <2": "", "a^&b": "", "&&": "", "2>nul": "", "plain": "", "": ""} {
+		if got := Exposed(arg); got != want {
+			t.Errorf("%q: got %q, want %q", arg, got, want)
+		}
 	}
 }

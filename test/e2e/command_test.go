@@ -122,7 +122,10 @@ func TestCommandFaults(t *testing.T) {
 			return server
 		}},
 		{name: "a folder", want: "failed spawn command-not-executable", build: func(l *lab) entry { l.unixOnly(); return commandEntry(l.work) }},
+		{name: "Apple's placeholder", want: "failed initialize command-not-found", mentions: []string{"xcode-select --install"},
+			build: script("#!/bin/sh\necho 'xcrun: error: invalid active developer path (/Library/Developer/CommandLineTools)' >&2; exit 1\n")},
 		{name: "shell script without #!", want: "ok ready", build: func(l *lab) entry {
+			l.linuxOnly() // see TestAScriptWithoutShebangOnAMac
 			server := script("exec " + serverPath + "\n")(l)
 			l.must(os.Chmod(server.Command, 0o755))
 			return server
@@ -178,6 +181,35 @@ func TestDockerFaults(t *testing.T) {
 			build: docker("echo 'failed to connect to the docker API at unix:///run/x' >&2; exit 1", "-it", "atlas")},
 		{name: "docker's own status", build: docker("echo 'ungültige Option' >&2; exit 125", "-i", "atlas"), want: "failed initialize docker-unavailable"},
 		{name: "no such image", build: docker("echo 'docker: pull access denied for atlas' >&2; exit 125", "-i", "atlas"), want: "failed initialize package-not-found"},
+		{name: "switches and a cluster", build: docker("echo 'no maps' >&2; exit 1", "--use-api-socket", "-ie", "A=1", "atlas"), want: "failed initialize crashed"},
+		{name: "no credential program", client: desktop, fixed: true, want: "failed initialize command-not-on-client-path", certainty: "confirmed", build: func(l *lab) entry {
+			server := docker(`command -v docker-credential-desktop >/dev/null || { echo 'docker: error getting credentials - err: exec: "docker-credential-desktop": executable file not found in $PATH' >&2; exit 127; }`, "-i", "atlas")(l)
+			l.write("~/tools/bin/docker-credential-desktop", "#!/bin/sh\n")
+			server.Command = l.path("~/tools/bin/docker")
+			return server
+		}},
+		{name: "socket cannot be mounted", want: "failed initialize docker-unavailable", mentions: []string{"refused to start"},
+			build: docker("echo 'docker: Error response from daemon: invalid mount config: /var/run/docker.sock' >&2; exit 125", "-i", "atlas")},
+		{name: "socket is not mounted", want: "failed initialize docker-unavailable", mentions: []string{"inside its container"},
+			build: docker("echo 'Error: connect ENOENT /var/run/docker.sock' >&2; exit 1", "-i", "atlas")},
+		{name: "podman's machine", want: "failed initialize docker-unavailable", mentions: []string{"podman machine start"}, build: func(l *lab) entry {
+			l.unixOnly()
+			return commandEntry(l.write("podman", "#!/bin/sh\necho 'Cannot connect to Podman.' >&2; exit 125"), "run", "-i", "atlas")
+		}},
+		{name: "no plug-in", want: "failed initialize docker-unavailable", mentions: []string{"MCP Toolkit"}, build: func(l *lab) entry {
+			docker("echo 'docker: unknown command: docker mcp' >&2; exit 1")(l)
+			return commandEntry("docker", "mcp", "gateway", "run")
+		}},
+		{name: "container gone", want: "failed initialize docker-unavailable", mentions: []string{"not running"}, build: func(l *lab) entry {
+			docker("echo 'Error response from daemon: No such container: atlas' >&2; exit 1")(l)
+			return commandEntry("docker", "exec", "-i", "atlas", "serve")
+		}},
+		{name: "no such image in containerd", want: "failed initialize package-not-found",
+			build: docker(`echo 'docker: Error response from daemon: failed to resolve reference "atlas:9": atlas:9: not found' >&2; exit 125`, "-i", "atlas")},
+		{name: "compose wants a terminal", fixed: true, want: "failed initialize docker-tty", build: func(l *lab) entry {
+			docker(`case " $* " in *" -T "*) exec ` + serverPath + `;; esac; echo 'the input device is not a TTY' >&2; exit 1`)(l)
+			return commandEntry("docker", "compose", "-f", "maps.yml", "run", "--rm", "atlas")
+		}},
 		{name: "the container crashes", build: docker("echo 'no maps' >&2; exit 1", "-i", "atlas"), want: "failed initialize crashed"},
 		{name: "variable not passed in", fixed: true, want: "failed initialize env-missing",
 			build: docker(`case " $* " in *" -e MAP_AREA "*) ;; *) echo 'MAP_AREA is required' >&2; exit 1;; esac`, "-i", "atlas")},

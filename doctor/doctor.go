@@ -78,6 +78,8 @@ type Doctor struct {
 	slots chan struct{}
 	// openedBrowser holds, by command, the case of a launch that may have opened a browser.
 	openedBrowser sync.Map
+	// host is nil unless a known client has started the doctor.
+	host *host
 }
 
 // New returns a Doctor.

@@ -31,6 +31,9 @@ func (d *Doctor) objection(s, changed *subject, trial causes.Trial) *evidence.Ex
 	if s.refusals >= maxRefusals || causes.CredentialsRefused(s.last) && !mayBringOtherPassword {
 		return untried(evidence.Refused, "it would send the refused credentials again")
 	}
+	if trial.Vary.AsModelled && d.hostedLaunch(s.config, s.entry) != nil {
+		return untried(evidence.TurnedOff, "this is how the client starts it now")
+	}
 	reach := trial.Reach
 	if reach.Risk() == "" && d.entersProject(s, changed) {
 		reach = fixes.ProjectCode

@@ -49,7 +49,7 @@ func (d *Doctor) newSubject(config *clients.Config, entry clients.Entry) *subjec
 	if s.startable() || entry.Server.Sealed {
 		recordings := d.recordingsFor(config, entry)
 		s.logs = d.readLogs(config, entry, lastRecording(recordings, config, entry))
-		s.recorded = cmp.Or(proxiedLaunch(recordings, config, entry), s.logs.launch)
+		s.recorded = cmp.Or(d.hostedLaunch(config, entry), proxiedLaunch(recordings, config, entry), s.logs.launch)
 	}
 	if s.logs.ranHere { // what the client did outranks our model of it
 		s.entry.Server.Problems = slices.DeleteFunc(slices.Clone(entry.Server.Problems), func(p evidence.Problem) bool { return p.ID == evidence.UnaskedTrustProblem })

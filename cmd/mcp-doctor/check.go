@@ -21,6 +21,7 @@ import (
 type checkOptions struct {
 	files, command []string
 	client, server string
+	baseline       string
 	timeout        time.Duration
 	noExperiments  bool
 	trustProject   bool
@@ -89,6 +90,7 @@ func (a *app) withCheckOptions(command *cobra.Command, run func(context.Context,
 	flags.BoolVar(&options.trustProject, "trust-project", false, "also start servers from config files found in this project")
 	flags.BoolVar(&options.shareEnv, "share-env", false, "let experiments use the real values of variables that the client withholds")
 	flags.BoolVar(&options.conformance, "conformance", false, "also hold each server to the protocol revision that it negotiates")
+	flags.StringVar(&options.baseline, "baseline", "", "fail a server whose tools no longer fit `FILE`, the saved output of tools --json")
 	options.outputOptions.register(command)
 	flags.BoolVar(&options.fix, "fix", false, "repair what an experiment has proven")
 	flags.BoolVarP(&options.yes, "yes", "y", false, "agree to the repairs, or the one replay, that are shown")
@@ -142,6 +144,8 @@ func (o checkOptions) validate() error {
 		return errors.New("--client all needs a server: a command after --, a URL, a config or --server NAME")
 	case o.wait > 0 && len(o.command) > 0:
 		return errors.New("--wait is for a URL; to give a command longer to start, use --timeout")
+	case o.fix && o.baseline != "":
+		return errors.New("--fix cannot mend what --baseline finds; run them one after the other")
 	case o.fix && o.conformance:
 		return errors.New("--fix cannot mend what --conformance finds; run them one after the other")
 	case o.fix && o.noExperiments:
@@ -193,6 +197,10 @@ func (a *app) prepare(ctx context.Context, options *checkOptions) (d *doctor.Doc
 }
 
 func (a *app) check(ctx context.Context, options checkOptions) error {
+	baseline, err := readBaseline(options.baseline)
+	if err != nil {
+		return err
+	}
 	d, configs, trouble, err := a.prepare(ctx, &options)
 	if err != nil {
 		return err
@@ -200,6 +208,9 @@ func (a *app) check(ctx context.Context, options checkOptions) error {
 	d.Await(ctx, configs, options.server)
 	stopWatching := a.progress.watch(options.client == allClients)
 	checkup, err := d.Check(ctx, configs, options.server)
+	if err == nil && options.baseline != "" {
+		err = d.HoldTo(ctx, checkup, baseline)
+	}
 	known := stopWatching()
 	if ctx.Err() != nil {
 		return errors.Join(ctx.Err(), a.showInterrupted(configs, known, options))

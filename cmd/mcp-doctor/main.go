@@ -76,7 +76,8 @@ func run(args []string) int {
 func (a *app) execute(ctx context.Context) int {
 	cobra.MousetrapHelpText = "" // a desktop client may start the proxy
 	root := a.checkCommand()
-	root.AddCommand(a.tryCommand(), a.undoCommand(), a.explainCommand(), a.demoCommand())
+	root.AddCommand(a.tryCommand(), a.listCommand(), a.toolsCommand(), a.serveCommand(), a.skillCommand())
+	root.AddCommand(a.undoCommand(), a.explainCommand(), a.demoCommand())
 	root.AddCommand(a.demoServerCommand(), a.manCommand())
 	root.AddCommand(a.proxyCommand(), a.wrapCommand(), a.unwrapCommand(), a.analyzeCommand(), a.demoTrafficCommand())
 	root.SetArgs(append([]string{}, a.args...))

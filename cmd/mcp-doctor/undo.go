@@ -17,8 +17,8 @@ func (a *app) undoCommand() *cobra.Command {
 	var list bool
 	command := &cobra.Command{
 		Use:   "undo [NUMBER]",
-		Short: "Reverse the last --fix, wrap or unwrap",
-		Long:  "Reverse the last --fix, wrap or unwrap, or the one with this number in --list.\nWhatever else has changed in the file since is kept.",
+		Short: "Reverse the last --fix, wrap, unwrap or skill --install",
+		Long:  "Reverse the last --fix, wrap, unwrap or skill --install, or the one with this number in --list.\nWhatever else has changed in the file since is kept.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if list {

@@ -84,6 +84,7 @@ func classify(c *evidence.Case) Diagnosis {
 	findings = append(findings, in.fromClientLog(findings)...)
 	findings = append(findings, in.remainingProblems(findings)...)
 	findings = append(findings, breaches(in)...)
+	findings = append(findings, changedTools(in)...)
 	if f := in.disturbed(); f != nil {
 		findings = append(findings, *f.decidedBy("disturbed"))
 	}

@@ -16,9 +16,6 @@ import (
 	"mcp-doctor/internal/redact"
 )
 
-// ForAgent labels the evidence that tells a person how to hand the fault to an agent.
-const ForAgent = "next"
-
 // TryCommand is the words that try a proposal on an entry of a file.
 func TryCommand(config string, server evidence.Server, flags ...string) []string {
 	return slices.Concat([]string{"mcp-doctor", "try", config, "--client", server.Rules.Client, "--server", server.Name}, flags)
@@ -70,7 +67,7 @@ func (in *inquiry) withLeads(f *Finding) {
 		in.suggest(f, "reach the URL through mcp-remote (not tried: it is a package from npm that the entry does not name)", fixes.Proposal{Bridge: true})
 	}
 	if (f.Code == crashed || f.Code == noReply || f.Code == callFailed) && in.Config != "" && in.Proposed == nil {
-		f.with(ForAgent, f.withCommands("an AI agent may know this error: run "+commandMark+"mcp-doctor skill --install"+commandMark+", then ask it to fix this server"))
+		f.with("next", f.withCommands("an AI agent may know this error: run "+commandMark+"mcp-doctor skill --install"+commandMark+", then ask it to fix this server"))
 	}
 }
 

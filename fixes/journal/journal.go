@@ -41,13 +41,15 @@ type Entry struct {
 	dir string
 }
 
-// step is either a rewritten file or a renamed folder.
+// step is a rewritten file, a new file or a renamed folder.
 type step struct {
 	Path string `json:"path"`
 	// Backup names the file in the entry's folder that holds the old content. Before and After are SHA-256 sums.
 	Backup string `json:"backup,omitempty"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Created is the outermost of the folders that were made for a new file, or the file itself.
+	Created string `json:"created,omitempty"`
 	// MovedTo is the folder's new name.
 	MovedTo string `json:"movedTo,omitempty"`
 	// Carried are the files of that folder that were copied into the folder CarriedTo.

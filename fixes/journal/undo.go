@@ -129,6 +129,9 @@ func (e *Entry) reverse(from int) error {
 
 // undo is harmless to repeat, and to run for a step that was recorded but never taken.
 func (e *Entry) undo(s step) error {
+	if s.Created != "" {
+		return uncreate(s)
+	}
 	if s.MovedTo != "" {
 		if !present(s.MovedTo) {
 			return nil

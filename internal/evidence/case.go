@@ -40,6 +40,8 @@ type Case struct {
 	Proposed []string `json:"proposed,omitempty" redact:"args"`
 	// Listeners may be the service that was not on its port.
 	Listeners []Listener `json:"listeners,omitempty"`
+	// Breaks are the ways in which the tools depart from a baseline.
+	Breaks []ToolFault `json:"breaks,omitempty"`
 	// Release is set for an unpinned package that may be broken as published.
 	Release *Release `json:"release,omitempty"`
 }

@@ -109,3 +109,65 @@ func TestSuggestionEndsInACommandThatWorks(t *testing.T) {
 	line, _, _ = strings.Cut(line, "\n")
 	l.expect(0, slices.Concat([]string{"try"}, strings.Fields(strings.ReplaceAll(line, "'", ""))), "confirmed")
 }
+
+func TestEarlierReleaseIsFoundAndPinned(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	server := l.uvx("", "uvx")
+	publish := func(version, first string) {
+		l.wheel("geo_atlas", version, "", map[string]string{"geo_atlas.py": first + "\ndef main():\n    import atlas_serve\n", "atlas_serve.py": pythonServer("", true),
+			"geo_atlas-" + version + ".dist-info/entry_points.txt": "[console_scripts]\ngeo-atlas=geo_atlas:main\n"})
+	}
+	server.Args = []string{"--no-config", "--default-index", l.datedIndex(map[string]int{"geo_atlas-1.0": 2020, "geo_atlas-1.1": 2021, "geo_atlas-1.2": 2022, "geo_atlas-1.10": 2023}), "geo-atlas@latest"}
+	delete(server.Env, "UV_OFFLINE")
+	config, _ := l.cursorServer(server)
+	publish("1.0", "")
+	publish("1.1", "")
+	l.expect(0, []string{"notes"})
+	publish("1.2", "oops()")
+	publish("1.10", "oops()")
+	l.expect(1, []string{"notes"}, "gets 1.10, published on 2023-01-01; 1.1 last worked here", "--earlier")
+	if l.try(0, "confirmed", "--earlier", "--fix", "--yes"); !strings.Contains(l.read(config), "geo-atlas==1.1\"") {
+		t.Error(l.read(config))
+	}
+}
+
+func TestURLThatTheClientCannotTakeIsBridged(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.unixOnly()
+	l.write("~/tools/bin/npx", "#!/bin/sh\n[ \"$2 $3 $5\" = 'mcp-remote http://127.0.0.1:1/mcp X-Key:${AUTH_HEADER_1}' ] && [ \"$AUTH_HEADER_1\" ] && exec "+serverPath+"\n")
+	l.setenv("SHELL=" + l.write("~/shell", "#!/bin/sh\nPATH="+l.bin+":$PATH\nfor last; do :; done\neval \"$last\"\n"))
+	config := l.config("claude_desktop_config.json", map[string]entry{"notes": {Type: "http", URL: "http://127.0.0.1:1/mcp", Headers: map[string]string{"X-Key": madeUpSecret}}})
+	l.expect(1, []string{config}, "--bridge")
+	l.expect(0, []string{"try", config, "--bridge", "--fix", "--yes"}, "confirmed")
+	if after := l.read(config); strings.Contains(after, `"url"`) || strings.Contains(after, `"type"`) || !strings.Contains(after, madeUpSecret) {
+		t.Error(after)
+	}
+}
+
+func TestListStartsNothingAndShowsWhatIsAroundASecret(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.cursorServer(withEnv(fake("pidfile="+l.path("ran")), map[string]string{"DATABASE_URL": "postgres://sam:" + madeUpSecret + "@localhost:5439/app", "TOKEN": madeUpSecret}))
+	for _, args := range [][]string{{"list"}, {"list", "notes", "--json"}} {
+		if out := l.expect(0, args, "env.DATABASE_URL", "@localhost:5439/app"); strings.Contains(out.stdout, madeUpSecret) || exists(l.path("ran")) {
+			t.Error(out)
+		}
+	}
+}
+
+func TestBaselineFailsOnlyWhatBreaksOldCalls(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	lists := func(schema string) {
+		l.cursorServer(fake(`result=tools/list:{"tools":[{"name":"find","description":"Finds notes","inputSchema":{"type":"object",` + schema + `}}]}`))
+	}
+	lists(`"properties":{"password":{"type":"string"}}`)
+	baseline := l.write("tools.json", "\ufeff"+l.expect(0, []string{"tools", "notes", "--json"}, "Finds notes").stdout)
+	lists(`"properties":{"password":{"type":"string"},"shelf":{"type":"string"}}`)
+	l.expect(0, []string{"notes", "--baseline", baseline})
+	lists(`"properties":{"password":{"type":"number"}}`)
+	l.expect(1, []string{"notes", "--baseline", baseline}, "tools-changed", "find no longer takes string for password")
+	l.expect(2, []string{"notes", "--baseline", l.write("other.json", "{}")}, "not the output of")
+}

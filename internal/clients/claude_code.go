@@ -243,6 +243,10 @@ func admitClaudeCode(r *reader) {
 		// In a folder that it has never seen, Claude Code asks before it does anything.
 		if says(project.Get("hasTrustDialogAccepted"), "false") && !trusts && !m.same(m.Dir, m.Env.Home()) {
 			r.holdUntrusted(m.Dir, accept, true)
+			// claude mcp add leaves this state, and no session gets past the question without a yes.
+			if held := Hold(r.server); held != nil {
+				held.Aside = true
+			}
 		}
 		return
 	}

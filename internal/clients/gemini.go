@@ -75,11 +75,16 @@ func geminiFolder(m Machine, rest string) string {
 
 // geminiVariables adds the nearest .env file, which never overrides the terminal.
 func geminiVariables(m Machine) environ.Env {
+	return withNearestDotenv(m, ".gemini/.env", geminiFolder(m, ".env"))
+}
+
+// withNearestDotenv is given the client's own such file in a project, and the user's.
+func withNearestDotenv(m Machine, inProject, own string) environ.Env {
 	var files []string
 	for folder := m.Dir; folder != ""; folder = m.parent(folder) {
-		files = append(files, m.join(folder, ".gemini/.env"), m.join(folder, ".env"))
+		files = append(files, m.join(folder, inProject), m.join(folder, ".env"))
 	}
-	for _, file := range append(files, geminiFolder(m, ".env"), m.home(".env")) {
+	for _, file := range append(files, own, m.home(".env")) {
 		if data, err := m.read(file); err == nil {
 			return environ.Env{OS: m.Env.OS, Vars: dotenv(data)}.With(m.Env.Vars...)
 		}

@@ -2,11 +2,13 @@ package clients
 
 import (
 	"slices"
+	"strings"
 
+	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/evidence"
 )
 
-// kilo is made from opencode. Its files are from its guide, and it has not been run.
+// kilo is made from opencode. These facts come from its guide and from running its CLI 7.7.9.
 func kilo() *Client {
 	c := opencode()
 	c.Client, c.Title, c.ClientName, c.programs = "kilo", "Kilo Code", "kilo", []string{"kilo", "kilocode"}
@@ -16,6 +18,19 @@ func kilo() *Client {
 		return slices.Concat(projectFiles(m, ".kilo/kilo.jsonc", ".kilo/kilo.json", "kilo.jsonc", "kilo.json"),
 			userFiles(m.xdgConfig("kilo/kilo.jsonc"), m.xdgConfig("kilo/kilo.json"), m.xdgConfig("kilo/config.json")))
 	}
-	c.inherit = everything
+	c.adapt = func(c *Client, source Source) {
+		if source.Shared {
+			c.variables.forms = inAll(plainFile)
+		}
+	}
+	asOpencode := c.refine
+	c.refine = func(r *reader) {
+		asOpencode(r)
+		if node := search(r.node, func(n *document.Node) bool { return strings.Contains(n.Text, "{env:") }); node != nil && r.config.Shared {
+			r.spared = false
+			r.invalid("project-variable", node, "Kilo Code refuses {env:NAME} in a project's file",
+				"leave the variable out, since a server inherits Kilo Code's own, or move the entry to "+r.machine.xdgConfig("kilo/kilo.json"))
+		}
+	}
 	return c
 }

@@ -194,3 +194,15 @@ func TestNoSecretIsAdvisedIntoASharedFile(t *testing.T) {
 		}
 	}
 }
+
+func TestKiloTakesNoVariableInAProjectsFile(t *testing.T) {
+	text := wrap("kilo", `{"type": "local", "command": ["x", "{env:USER}"]}`)
+	expect(t, "the user's", ids(load(t, "", "/home/sam/.config/kilo/kilo.json", text, linux())), "")
+	expect(t, "a project's", strings.HasPrefix(ids(load(t, "", "/home/sam/project/kilo.json", text, linux())), "project-variable"), true)
+}
+
+func TestQwenTakesAURLForSSE(t *testing.T) {
+	mended := mendAll(t, one(t, "qwen", `{"type": "http", "url": "http://h"}`, linux()))
+	expect(t, "mended", strings.Contains(string(mended.Data), `"httpUrl"`), true)
+	expect(t, "transport", one(t, "qwen", `{"url": "http://h"}`, linux()).Entries[0].Launch.Transport, evidence.SSE)
+}

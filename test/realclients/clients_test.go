@@ -83,6 +83,24 @@ func clients() []client {
 				`OPENCODE_CONFIG_CONTENT={"model": "stand-in/model", "provider": {"stand-in": ` + provider + `}}`}
 		},
 	}, {
+		name: "kilo", npm: "@kilocode/cli-linux-" + arch, program: "@kilocode/cli-linux-" + arch + "/bin/kilo",
+		api: anthropicMessages(), prefix: "%s_", config: ".config/kilo/kilo.json", write: opencodeEntries,
+		prompt: func(url string) (args, env []string) {
+			provider := fmt.Sprintf(`{"npm": "@ai-sdk/anthropic", "options": {"baseURL": %q, "apiKey": %q}, "models": {"model": {}}}`, url, madeUpKey)
+			return []string{"run", "hi"}, []string{"KILO_DISABLE_MODELS_FETCH=1",
+				`KILO_CONFIG_CONTENT={"model": "stand-in/model", "provider": {"stand-in": ` + provider + `}}`}
+		},
+	}, {
+		name: "qwen", npm: "@qwen-code/qwen-code", program: ".bin/qwen",
+		api: anthropicMessages(), prefix: "mcp__%s__", config: ".qwen/settings.json",
+		write: func(entries []entry) string {
+			return `{"tools": {"toolSearch": {"enabled": false}}, "mcpServers": ` + usualEntries(entries) + `}`
+		},
+		prompt: func(url string) (args, env []string) {
+			return []string{"-p", "hi", "--auth-type", "anthropic", "--approval-mode", "yolo"},
+				[]string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + madeUpKey, "ANTHROPIC_MODEL=stand-in", "QWEN_CODE_LEGACY_MCP_BLOCKING=1"}
+		},
+	}, {
 		name: "copilot", npm: "@github/copilot", program: "@github/copilot-linux-" + arch + "/copilot",
 		api: anthropicMessages(), prefix: "%s-", config: ".copilot/mcp-config.json",
 		write: func(entries []entry) string { return `{"mcpServers": ` + usualEntries(entries) + `}` },

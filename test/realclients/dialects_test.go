@@ -55,7 +55,7 @@ func dialects() map[string]dialect {
 		"no wrapper":   {usualConfig, `{"notes": {"command": PROGRAM, "args": [ARGS]}}`},
 	})
 	mcpList := []string{"mcp", "list"}
-	return map[string]dialect{
+	all := map[string]dialect{
 		"claude-code": {
 			file: "project/.mcp.json", plain: usualConfig, rich: usualRich, forms: usualForms,
 			trust:   map[string]string{".claude.json": `{"projects": {PROJECT: {"hasTrustDialogAccepted": true, "enabledMcpjsonServers": ["notes"]}}}`},
@@ -65,6 +65,10 @@ func dialects() map[string]dialect {
 			file: ".gemini/settings.json", plain: usualConfig, rich: usualRich, forms: usualForms,
 			trust:   map[string]string{".gemini/trustedFolders.json": `{PROJECT: "TRUST_FOLDER"}`},
 			listing: mcpList, listingName: "mcp-test-client", incidental: []string{"GEMINI_CLI_NO_RELAUNCH="},
+		},
+		"qwen": {
+			file: ".qwen/settings.json", plain: usualConfig, rich: usualRich, forms: usualForms,
+			listing: mcpList, listingName: "mcp-test-client", incidental: []string{"QWEN_CODE_"},
 		},
 		"copilot": {
 			file: ".copilot/mcp-config.json", plain: usualConfig, rich: usualRich, forms: usualForms,
@@ -108,4 +112,8 @@ func dialects() map[string]dialect {
 				`{"method":"initialized"}` + "\n" + `{"id":2,"method":"thread/start","params":{}}` + "\n",
 		},
 	}
+	kilo := all["opencode"]
+	kilo.file, kilo.incidental = ".config/kilo/kilo.json", []string{"KILO_", "OPENCODE_PID="}
+	all["kilo"] = kilo
+	return all
 }

@@ -1,4 +1,4 @@
-// Package realclients holds mcp-doctor to the real Claude Code, Codex, Gemini CLI, opencode and Copilot CLI.
+// Package realclients holds mcp-doctor to the real clients that install from npm and run offline.
 // Run it with .ci/real-clients, which installs them and takes the network away. Without that, every test skips.
 package realclients
 

@@ -98,7 +98,7 @@ func TestACopyIsKnownUnderAnotherCommandLine(t *testing.T) {
 func TestWhatTheLoginShellLeavesIsNotTheServers(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.linuxOnly()
+	l.unixOnly()
 	l.setenv("SHELL=" + l.write("~/shell", "#!/bin/sh\n: >~/ran\nsleep 30 >/dev/null 2>&1 &\nenv"))
 	l.expect(0, []string{l.config("mcp.json", map[string]entry{"atlas": fake()}), "--client", desktop, "--fail-on", "warning"})
 	if _, err := os.Stat(l.path("~/ran")); err != nil {

@@ -188,11 +188,11 @@ func TestFixSaysWhenItPutsPathsInASharedFile(t *testing.T) {
 func TestClaudeDesktopLogReplacesTheModel(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.linuxOnly()
+	l.unixOnly()
 	program := l.install("~/tools/atlas")
-	config := l.config("~/.config/Claude/claude_desktop_config.json", map[string]entry{"atlas": commandEntry("atlas")})
+	config := l.config(placed("~/.config/Claude/claude_desktop_config.json"), map[string]entry{"atlas": commandEntry("atlas")})
 	l.expect(1, []string{config}, "command-not-found")
-	l.write("~/.config/Claude/logs/mcp-server-atlas.log", fmt.Sprintf("2026-01-02T03:04:05.678Z [atlas] [info] Using MCP server command: %s with args and path: {\n"+
+	l.write(placed("~/.config/Claude/logs/mcp-server-atlas.log"), fmt.Sprintf("2026-01-02T03:04:05.678Z [atlas] [info] Using MCP server command: %s with args and path: {\n"+
 		"  metadata: {\n    args: [ [length]: 0 ],\n    paths: [\n      '%s',\n      '/usr/bin',\n      [length]: 2\n    ]\n  }\n} %%o\n", program, filepath.Dir(program)))
 	l.expect(0, []string{config}, "launch as recorded")
 }

@@ -18,17 +18,16 @@ const (
 	loggedResult   = "the safe is behind the painting"
 )
 
-const (
-	claudeLogs       = "~/.cache/claude-cli-nodejs/project/mcp-logs-"
-	claudeTranscript = "claude-code/transcript.jsonl"
-)
+const claudeTranscript = "claude-code/transcript.jsonl"
+
+var claudeLogs = placed("~/.cache/claude-cli-nodejs/project/mcp-logs-")
 
 var loggedTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 
 func newLogLab(t *testing.T) *lab {
 	t.Parallel()
 	l := newLab(t)
-	l.linuxOnly() // for the places of the logs, which internal/clients tests for every system
+	l.unixOnly() // Windows does not read TZ
 	l.setenv("TZ=UTC", "GEMINI_CLI_TRUST_WORKSPACE=true")
 	return l
 }
@@ -248,10 +247,10 @@ func TestAReplayKeepsAnEchoedArgumentOutOfJSON(t *testing.T) {
 
 func TestAServerWithSealedSecretsIsJudgedByItsLog(t *testing.T) {
 	l := newLogLab(t)
-	const manifest = "~/.config/Claude/Claude Extensions/kit/manifest.json"
+	manifest := placed("~/.config/Claude/Claude Extensions/kit/manifest.json")
 	l.write(manifest, `{"name": "kit", "user_config": {"key": {}}, "server": {"mcp_config": {"command": "kit", "env": {"KEY": "${user_config.key}"}}}}`)
 	l.age(manifest, 2*time.Hour)
-	l.write("~/.config/Claude/Claude Extensions Settings/kit.json", `{"isEnabled": true, "userConfig": {"key": "__encrypted__:abc"}}`)
+	l.write(placed("~/.config/Claude/Claude Extensions Settings/kit.json"), `{"isEnabled": true, "userConfig": {"key": "__encrypted__:abc"}}`)
 	line := time.Now().UTC().Add(-time.Hour).Format(time.RFC3339) + " [kit] [info] "
 	asked := line + "Initializing server...\n" + line + `Message from client: method="initialize" id=0` + "\n"
 	for end, want := range map[string]string{
@@ -259,7 +258,7 @@ func TestAServerWithSealedSecretsIsJudgedByItsLog(t *testing.T) {
 		line + "Message from server: id=0 result":                                         "ok ready",
 		"Error: connect ECONNREFUSED 127.0.0.1:5432\n" + line + "Server transport closed": "failed initialize backend-unreachable",
 	} {
-		l.write("~/.config/Claude/logs/mcp-server-kit.log", asked+end)
+		l.write(placed("~/.config/Claude/logs/mcp-server-kit.log"), asked+end)
 		l.expectVerdicts(map[string]string{"kit": want})
 	}
 }
@@ -296,17 +295,17 @@ func TestTheLogsOfDesktopApps(t *testing.T) {
 	desktop, editor := at.Format(time.RFC3339)+" [desktop] [info] ", at.Format("2006-01-02 15:04:05.000 ")
 	const missing = "ModuleNotFoundError: No module named 'yaml'"
 	logs := map[string]string{
-		"~/.config/Claude/logs/mcp-server-desktop.log": lines(desktop, "Initializing server...", `Message from client: method="initialize" id=0`+"\n"+missing,
+		placed("~/.config/Claude/logs/mcp-server-desktop.log"): lines(desktop, "Initializing server...", `Message from client: method="initialize" id=0`+"\n"+missing,
 			"Server transport closed unexpectedly, this is likely due to the process exiting early."),
-		"~/.config/Cursor/logs/1/mcp-server-user-cursor.log": lines(editor, "[info] [V2 FSM] connection:connect_start", "[error] "+missing,
+		placed("~/.config/Cursor/logs/1/mcp-server-user-cursor.log"): lines(editor, "[info] [V2 FSM] connection:connect_start", "[error] "+missing,
 			"[warning] Connection failed: MCP error -32000: Connection closed"),
-		"~/.config/Code/logs/1/window1/mcpServer.mcp.config.usrlocal.vscode.log": lines(editor, "[info] Starting server vscode",
+		placed("~/.config/Code/logs/1/window1/mcpServer.mcp.config.usrlocal.vscode.log"): lines(editor, "[info] Starting server vscode",
 			"[warning] [server stderr] "+missing, "[info] Connection state: Error Process exited with code 1"),
 	}
-	l.oldConfig("~/.config/Claude/claude_desktop_config.json", map[string]entry{"desktop": fake()})
+	l.oldConfig(placed("~/.config/Claude/claude_desktop_config.json"), map[string]entry{"desktop": fake()})
 	l.oldConfig("~/.cursor/mcp.json", map[string]entry{"cursor": fake()})
-	l.write("~/.config/Code/User/mcp.json", fmt.Sprintf(`{"servers": {"vscode": {"command": %q}}}`, serverPath))
-	l.age("~/.config/Code/User/mcp.json", 2*time.Hour)
+	l.write(placed("~/.config/Code/User/mcp.json"), fmt.Sprintf(`{"servers": {"vscode": {"command": %q}}}`, serverPath))
+	l.age(placed("~/.config/Code/User/mcp.json"), 2*time.Hour)
 	for path, text := range logs {
 		l.write(path, text)
 		// As a user attaches it: under another name, and saved again by Notepad.

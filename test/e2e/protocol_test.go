@@ -97,9 +97,7 @@ const helloAndTools = `{"protocolVersion":"2025-06-18","capabilities":{"tools":{
 
 func interpreted(command, file, script string, options ...string) func(*lab) entry {
 	return func(l *lab) entry {
-		l.unixOnly()
-		l.need(command)
-		return entry{Command: command, Args: append(options, l.write(file, script))}
+		return entry{Command: l.interpreter(command), Args: append(options, l.write(file, script))}
 	}
 }
 

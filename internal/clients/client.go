@@ -260,9 +260,9 @@ func OfProcess(name, commandLine string) *Client {
 	return nil
 }
 
-// IsHelper reports a part of a desktop app that reads no config. Some of them run on when the app has quit.
+// IsHelper reports a process of a client that reads no config. Some of them run on when the client has quit.
 func IsHelper(commandLine string) bool {
-	return slices.ContainsFunc([]string{".app/Contents/Helpers/", ".app/Contents/Frameworks/", "chrome-native-host", "crashpad"},
+	return slices.ContainsFunc([]string{".app/Contents/Helpers/", ".app/Contents/Frameworks/", "chrome-native-host", "crashpad", " --bg-"},
 		func(part string) bool { return strings.Contains(commandLine, part) })
 }
 

@@ -135,6 +135,7 @@ func TestProcessesOnAMac(t *testing.T) {
 		{"claude", "/Users/sam/Library/Application Support/Claude/claude-code/2.1.3/claude.app/Contents/MacOS/claude", "claude-code"},
 		{"2.1.233", "claude --resume", "claude-code"},
 		{"2.1.233", "other", ""},
+		{"2.1.233", "/Users/sam/.local/share/claude/versions/2.1.233 --bg-spare", ""},
 	} {
 		got := ""
 		if client := OfProcess(c[0], c[1]); client != nil && !IsHelper(c[1]) {

@@ -16,7 +16,7 @@ import (
 )
 
 // Proposal is a change that a person or an agent has thought of, in the terms of mcp-doctor try.
-// Every field and number in it means the entry as it is before the change.
+// Its numbers mean the entry as it is before the change. Replace comes first, so a borrowed value has been through it.
 type Proposal struct {
 	// Set and Insert hold FIELD=VALUE, Unset holds FIELD and Replace holds OLD=NEW.
 	Set, Insert, Unset, Replace []string

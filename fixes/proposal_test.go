@@ -68,3 +68,11 @@ func TestFixBecomesTheProposalThatGivesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskedURLIsProposedWithoutItsMask(t *testing.T) {
+	const query = "?key=[masked:key]"
+	proposal, _ := Fix{Reach: OtherName, Edit: clients.Edit{URL: "http://localhost/mcp" + query}}.Proposed(evidence.Server{URL: "http://localhost/v2" + query})
+	if got := strings.Join(proposal.Flags(), " "); got != "--replace http://localhost/v2=http://localhost/mcp" {
+		t.Error(got)
+	}
+}

@@ -137,6 +137,10 @@ func difference(old, changed string) string {
 	before, after := mask.Regexp().Split(old, -1), mask.Regexp().Split(changed, -1)
 	for i := range min(len(before), len(after)) {
 		if before[i] != after[i] {
+			// A query that stays is left out, since its equals signs would be mistaken.
+			if at := strings.Index(before[i], "?"); at > 0 && strings.HasSuffix(after[i], before[i][at:]) {
+				return before[i][:at] + "=" + strings.TrimSuffix(after[i], before[i][at:])
+			}
 			return before[i] + "=" + after[i]
 		}
 	}

@@ -72,8 +72,12 @@ func (l Listing) Screen(w io.Writer, secrets *redact.Redactor, style Style) erro
 		p.blank()
 		p.line(2, "%s", p.paint(color.Bold, inert(s.Name)))
 		p.row(4, "skipped", inert(s.Skipped))
+		width := labelWidth
 		for _, field := range s.Fields {
-			p.line(4, "%-*s  %s", labelWidth, inert(field.Name), spelt(field.Value))
+			width = max(width, min(len(field.Name), 32))
+		}
+		for _, field := range s.Fields {
+			p.line(4, "%-*s  %s", width, inert(field.Name), spelt(field.Value))
 		}
 		for _, tool := range s.Tools {
 			p.tool(tool)

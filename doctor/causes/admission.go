@@ -54,11 +54,17 @@ func (f *Finding) leaveToAuthor(plugin string) {
 
 // keepSecretsOut changes advice that would put a secret into a file that other people get.
 func (in *inquiry) keepSecretsOut(f *Finding) {
-	names := f.Subject.Variables
-	at := slices.IndexFunc(names, redact.SecretName)
-	if in.Server.Reference == "" || at < 0 || f.Code != envMissing || f.remedy != nil || in.Launch.Transport != evidence.Stdio {
+	if in.Server.Reference == "" || f.remedy != nil {
 		return
 	}
-	f.help("set %s in the environment that %s starts from, and refer to it in the entry's env as %s; others share this file, so keep the value out of it",
-		strings.Join(names, " and "), in.caller(), strings.ReplaceAll(in.Server.Reference, "NAME", names[at]))
+	reference := func(name string) string { return strings.ReplaceAll(in.Server.Reference, "NAME", name) }
+	names := f.Subject.Variables
+	at := slices.IndexFunc(names, redact.SecretName)
+	switch {
+	case f.Code == httpAuth && f.Severity == Error:
+		f.with("note", "others share this file, so keep any token in a variable, and refer to it as "+reference("MY_TOKEN"))
+	case f.Code == envMissing && at >= 0 && !strings.Contains(strings.Join(names, ""), " "): // an argument has no name
+		f.help("set %s in the environment that %s starts from, and refer to it in the entry, as in %s; others share this file, so keep the value out of it",
+			strings.Join(names, " and "), in.caller(), reference(names[at]))
+	}
 }

@@ -3,6 +3,7 @@ package clients
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -76,12 +77,17 @@ func (c *Config) read() {
 		place.instead = c.ownFile()
 	}
 	groups := c.groups()
+	var spoilers []string
 	for _, g := range groups {
 		for _, s := range g.slots {
 			r := c.readEntry(s, g)
+			if r.costsFile {
+				spoilers = append(spoilers, s.name)
+			}
 			c.Entries = append(c.Entries, Entry{Server: r.server, Launch: r.launch, yields: r.yields})
 		}
 	}
+	c.noteSpoiled(spoilers)
 	// What is wrong with the text is mended before what is wrong with its keys.
 	c.Problems = append(c.flaws(groups), c.Problems...)
 	duplicated := slices.ContainsFunc(c.Problems, func(p evidence.Problem) bool { return p.Code == evidence.ConfigDuplicate })
@@ -99,6 +105,16 @@ func (c *Config) read() {
 			}
 		}
 		c.excuseTwin(place.instead)
+	}
+}
+
+// noteSpoiled keeps the sound entries of a file that the client drops from passing.
+func (c *Config) noteSpoiled(spoilers []string) {
+	for i := range c.Entries {
+		if server := &c.Entries[i].Server; len(spoilers) > 0 && server.Skip == "" && !slices.Contains(spoilers, server.Name) {
+			server.Problems = append(server.Problems, evidence.Problem{ID: "spoiled", Code: evidence.ConfigNotRead, Help: "correct or remove " + spoilers[0],
+				Message: fmt.Sprintf("%s does not load this server either while the entry %s is invalid", c.Client.Title, spoilers[0])})
+		}
 	}
 }
 

@@ -21,6 +21,11 @@ func (r *reader) suspect(problem evidence.Problem) {
 	}
 }
 
+// mayLackTerminal reports an editor that probably has another environment than ours. In a development container both have the image's.
+func (r *reader) mayLackTerminal() bool {
+	return r.client.fromDesktop && !r.machine.Env.Has("REMOTE_CONTAINERS") && !r.machine.Env.Has("CODESPACES")
+}
+
 // lastingly says how to give a setting to the apps that the user starts later.
 func (r *reader) lastingly(setting string) string {
 	const profile = "in your shell's profile"
@@ -32,7 +37,7 @@ func (r *reader) lastingly(setting string) string {
 func (r *reader) noteTerminalCommand() {
 	m, run := r.machine, launchers.Parse(r.launch.Argv)
 	ownPath := environ.Env{OS: m.Env.OS, Vars: slices.Concat(r.server.Env, run.Env)}.Has("PATH") && !r.client.ignores("PATH")
-	if !r.client.fromDesktop || len(run.Words) == 0 || ownPath || run.Wrapped() && launchers.IsShell(r.launch.Argv[0]) {
+	if !r.mayLackTerminal() || len(run.Words) == 0 || ownPath || run.Wrapped() && launchers.IsShell(r.launch.Argv[0]) {
 		return
 	}
 	command, needsNode := run.Words[0], run.Runtime == "node" && run.Role != launchers.RunsFile && run.Store != launchers.BunStore
@@ -68,7 +73,7 @@ func (r *reader) noteTerminalCommand() {
 
 // noteTerminalVariable is told of each reference that had a value.
 func (r *reader) noteTerminalVariable(ref reference, where string) {
-	if !r.client.fromDesktop || ref.form&(envColon|braced) == 0 || !r.machine.Env.Has(ref.name) || sdkVariables(r.machine).Has(ref.name) {
+	if !r.mayLackTerminal() || ref.form&(envColon|braced) == 0 || !r.machine.Env.Has(ref.name) || sdkVariables(r.machine).Has(ref.name) {
 		return
 	}
 	// The desktop's session sets these by itself.

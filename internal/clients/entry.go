@@ -33,6 +33,8 @@ type reader struct {
 
 	// spared means that a fault in this entry costs the file nothing, whatever the client does otherwise.
 	spared bool
+	// costsFile means that the client drops the whole file because of it.
+	costsFile bool
 	// yields means that the client does not take the entry up, so that it overrides no other.
 	yields bool
 	// unset are the names that are null in env.
@@ -61,9 +63,6 @@ func (c *Config) readEntry(s slot, g group) *reader {
 	r := &reader{config: c, client: c.Client, machine: c.site(), mends: map[string]func(*splicer){}, node: c.merged(s), path: s.key,
 		server: evidence.Server{Name: s.name, Key: s.key, Line: s.line, Transport: evidence.Stdio, Written: c.doc.Source(s.key), Rules: c.Client.Rules}}
 	r.connection = r.node
-	if c.Shared {
-		r.server.Reference = c.Client.variables.spelling(inEnv, "NAME")
-	}
 	if g.refusal != "" {
 		r.report(s.node, evidence.Problem{ID: "misplaced", Code: evidence.ConfigWrongKey, Fatal: true, Message: g.refusal,
 			Help: fmt.Sprintf("move it into %q", c.Client.wrapper())}, nil)
@@ -83,7 +82,21 @@ func (c *Config) readEntry(s slot, g group) *reader {
 	r.model()
 	r.admit(g)
 	r.settle()
+	if c.Shared {
+		r.server.Reference = r.reference()
+	}
 	return r
+}
+
+// reference is how the entry can be given a variable called NAME without holding its value, or "".
+func (r *reader) reference() string {
+	switch list := r.client.fields.passList; {
+	case r.server.URL != "":
+		return r.client.variables.spelling(inHeaders, "NAME")
+	case list != "":
+		return list + ` = ["NAME"]`
+	}
+	return r.client.variables.spelling(inEnv, "NAME")
 }
 
 // merged lays an entry over those of the same name in weaker files, for the clients that do so.
@@ -308,7 +321,7 @@ func (r *reader) settle() {
 		passesSchema := slices.Contains([]string{string(document.PathEscape), "misplaced", "args-key", "name", "block-head"}, problem.ID)
 		if problem.Fatal && r.client.allOrNothing && !r.spared && !passesSchema {
 			server.Problems[i].Message += "; because of it " + r.client.Title + " drops every server in this file"
-			server.Skip = ""
+			server.Skip, r.costsFile = "", true
 		}
 	}
 	if server.Skip != "" {

@@ -125,8 +125,8 @@ func (c *Config) groups() []group {
 			continue
 		}
 		nested := client.nestedRoot && slices.Equal(stray.path, document.Path{"mcp", "servers"})
-		if slices.Equal(stray.path, document.Path{"servers"}) && !client.Generic() && servesVisualStudio(c.file(), root, c.machine) {
-			stray.notHere = fmt.Sprintf(`it is under "servers", which Visual Studio reads and %s does not; check it with --client visual-studio`, client.Title)
+		if other := c.otherReader(stray.path); other != nil {
+			stray.notHere = fmt.Sprintf("it is under %q, which is for %s; check it with --client %s", other.root, other.Title, other.Client)
 		} else if !client.Generic() && !nested && (len(stray.path) > 0 || !client.wrapperOptional || len(own.slots) > 0) {
 			c.misplaced(&stray, len(own.slots) > 0, i)
 		}

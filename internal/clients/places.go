@@ -167,7 +167,7 @@ func (s Source) Claimed(data []byte, m Machine) Source {
 	file, root := m.within(m.Dir, s.Path), parseJSON(data)
 	if root.Get("mcpServers") == nil && servesVisualStudio(file, root, m) {
 		s.Client = visualStudio()
-		if m.same(file, m.home(".mcp.json")) {
+		if m.windows() && m.same(file, m.home(".mcp.json")) {
 			s.Shared, s.Workspace = false, ""
 		}
 	}

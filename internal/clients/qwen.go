@@ -14,15 +14,18 @@ func qwen() *Client {
 	c.Rules = evidence.Rules{
 		Client: "qwen", Title: "Qwen Code", ClientName: "qwen-cli-mcp-client",
 		Offers: "2025-11-25", Roots: true, StartLimit: 30_000, LimitSetting: "discoveryTimeoutMs", HonoursCwd: true,
+		StderrLimit: 400_000, EmptyCursorEnds: true,
 		Calls:       evidence.CallRules{Limit: 600_000, Setting: "timeout"},
 		Unconfirmed: []evidence.Rule{evidence.RuleNoise, evidence.RuleTools},
 	}
 	c.programs, c.removal = []string{"qwen"}, "qwen mcp remove --scope %s %s"
-	c.logs, c.plugins, c.drops, c.measured, c.reactions, c.naming = nil, nil, nil, false, nil, naming{}
+	c.logs, c.plugins, c.drops, c.measured, c.naming = nil, nil, nil, false, naming{}
+	c.reactions = func() reactions { return typeScriptSDK().with(Accepts, evidence.OutputRoot, evidence.BooleanProperty) }
 	c.places = func(m Machine) []place {
 		return append(filesIn(m, []string{m.Dir}, ".qwen/settings.json"), userFiles(m.home(".qwen/settings.json"))...)
 	}
 	c.fields.bareURL, c.fields.triesBoth, c.fields.url = evidence.SSE, false, []string{"httpUrl", "url"}
+	c.accepts, c.fields.textOnlyEnv = append(c.accepts, document.BOM), false
 	c.variables = variables{forms: inAll(bare | braced), values: qwenVariables}
 	c.refine, c.admit = refineQwen, admitQwen
 	c.inherit = qwenVariables

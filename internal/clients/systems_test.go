@@ -100,6 +100,7 @@ func TestVisualStudiosFileIsNotClaudeCodes(t *testing.T) {
 		expect(t, "problems", summary(config), "")
 	}
 	expect(t, "without a mark", summary(load(t, "", file, "{"+servers+"}", linux())), "config-wrong-key!+")
+	expect(t, "Claude Code's", summary(load(t, "visual-studio", file, notesFile, solution)), "")
 	both := load(t, "", file, `{"mcpServers": {"maps": {"command": "y"}}, `+servers+"}", solution)
 	expect(t, "a file for both", summary(both), "")
 	expect(t, "mentioned", strings.Contains(both.Entries[1].Server.Skip, "--client visual-studio"), true)
@@ -206,4 +207,13 @@ func TestQwenTakesAURLForSSE(t *testing.T) {
 	mended := mendAll(t, one(t, "qwen", `{"type": "http", "url": "http://h"}`, linux()))
 	expect(t, "mended", strings.Contains(string(mended.Data), `"httpUrl"`), true)
 	expect(t, "transport", one(t, "qwen", `{"url": "http://h"}`, linux()).Entries[0].Launch.Transport, evidence.SSE)
+}
+
+func TestASoundEntryBesideOneThatCostsTheFile(t *testing.T) {
+	const text = `{"mcpServers": {"notes": {"command": "x"}, "maps": {"command": "y", "args": [1]}}}`
+	for client, want := range map[string]string{"continue": "spoiled args-text", "claude-desktop": "args-text"} {
+		config := load(t, client, "/tmp/c.json", text, linux())
+		expect(t, client, ids(config), want)
+		expect(t, "once mended", ids(mendAll(t, config)), "")
+	}
 }

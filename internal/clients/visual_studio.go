@@ -26,3 +26,16 @@ func servesVisualStudio(file string, root *document.Node, m Machine) bool {
 	return is(root.Get("inputs"), document.Array) || m.windows() && m.same(file, m.home(".mcp.json")) ||
 		slices.ContainsFunc([]string{"*.sln", "*.slnx", ".vs"}, inSolution)
 }
+
+// otherReader is the client that a key of .mcp.json is for, when that is not the file's own. Such a key must stay.
+func (c *Config) otherReader(key document.Path) *Client {
+	switch {
+	case c.Client.Generic() || !endsWith(c.Path, ".mcp.json"):
+		return nil
+	case key.String() == "servers" && servesVisualStudio(c.file(), c.doc.Root, c.machine):
+		return visualStudio()
+	case key.String() == "mcpServers":
+		return claudeCode()
+	}
+	return nil
+}

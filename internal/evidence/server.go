@@ -21,7 +21,7 @@ type Server struct {
 	Written string `json:"written,omitempty"`
 	// Plugin names the plugin, extension or bundle that the entry came with. Its files are never edited.
 	Plugin string `json:"plugin,omitempty"`
-	// Reference is how the entry's env can refer to a variable called NAME. It is set only in a file that others share.
+	// Reference is how the entry can refer to a variable called NAME. It is set only in a file that others share.
 	Reference string `json:"reference,omitempty" redact:"-"`
 	// Filters choose which of its tools the client offers.
 	Filters []ToolFilter `json:"filters,omitempty"`

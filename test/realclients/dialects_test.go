@@ -113,7 +113,7 @@ func dialects() map[string]dialect {
 		},
 	}
 	kilo := all["opencode"]
-	kilo.file, kilo.incidental = ".config/kilo/kilo.json", []string{"KILO_", "OPENCODE_PID="}
+	kilo.file, kilo.incidental = ".config/kilo/kilo.json", []string{"KILO_", "KILOCODE_", "OPENCODE_PID="}
 	all["kilo"] = kilo
 	return all
 }

@@ -28,7 +28,8 @@ func TestVerdictsMatchTheToolsThatReachTheModel(t *testing.T) {
 					v := said.server(name)
 					t.Logf("%d of 2 tools: %.80q", len(tools), tools)
 					// Gemini CLI waits ten minutes for that list, and a check that does not can only warn.
-					onlyWarned := name == "idleprompts" && v.Status == "warning"
+					// Qwen Code loses both tools of one name, where the doctor warns of one.
+					onlyWarned := (name == "idleprompts" || name == "samename" && c.name == "qwen") && v.Status == "warning"
 					if !slices.Contains(allowed[len(tools)], v.Status) && !onlyWarned {
 						t.Errorf("the doctor says %q: %v", v.Status, v.Findings)
 					}

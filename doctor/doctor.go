@@ -205,6 +205,7 @@ func (d *Doctor) settle(ctx context.Context, s *subject, crowded bool) {
 		d.repeatAlone(ctx, s)
 	}
 	if !d.options.NoExperiments {
+		d.observeAgain(ctx, s)
 		d.investigate(ctx, s, firstLaunch, allTrials)
 	}
 	d.probeConformance(ctx, s)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -34,6 +33,8 @@ type purpose struct {
 	timeout time.Duration
 	// calls makes the calls that the user asked for, as a first launch does.
 	calls bool
+	// observes hooks the launch, as one that makes calls always is.
+	observes bool
 }
 
 var firstLaunch = purpose{title: "as its client would", first: true}
@@ -94,7 +95,11 @@ func (d *Doctor) observe(ctx context.Context, s *subject, c *evidence.Case, scri
 	launched := time.Now()
 	client := d.client(script, w.look)
 	client.Holding = func() { d.options.Progress(c.Server.Name, "leaving it idle for "+script.Hold.String()) }
-	c.Trace = d.converse(ctx, s, c.Launch, client, why)
+	if c.Launch.Transport == evidence.Stdio {
+		d.converseWatched(ctx, client, c, why)
+	} else {
+		c.Trace = d.converse(ctx, s, c.Launch, client, why)
+	}
 	registry, staleLock := w.stop()
 	c.Trace.OwnLog = probes.OwnLog(c.Server, c.Launch, c.Trace, launched)
 
@@ -104,11 +109,7 @@ func (d *Doctor) observe(ctx context.Context, s *subject, c *evidence.Case, scri
 	if !why.control && ctx.Err() == nil && (!ready || why.first && (untidy || d.options.Thorough)) {
 		depth = probes.Full
 	}
-	configDir := ""
-	if s.config.Path != "" {
-		configDir = filepath.Dir(s.config.Path)
-	}
-	c.Facts = d.prober.Facts(c.Server, c.Launch, c.Trace, configDir, depth)
+	c.Facts = d.prober.Facts(c.Server, c.Launch, c.Trace, s.configDir(), depth)
 	c.Facts.Registry = registry
 	if c.Facts.Cache != nil {
 		c.Facts.Cache.StaleLock = staleLock
@@ -157,5 +158,5 @@ func (s *subject) identity(script mcpclient.Script, why purpose) string {
 	}
 	described, _ := json.Marshal(launch)
 	script.Name, script.Unasked, script.AwaitsLists, script.AnyRevision = "", nil, false, false
-	return fmt.Sprint(string(described), script, s.vary, s.cache != "", why.control)
+	return fmt.Sprint(string(described), script, s.vary, s.cache != "", why.control, why.observes)
 }

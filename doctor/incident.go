@@ -81,7 +81,7 @@ func traceOf(incident clientlog.Incident) *evidence.Trace {
 
 // atOnly gives a trace of one failed call, without the rest of its conversation.
 func atOnly(trace evidence.Trace, call evidence.Call) evidence.Trace {
-	alone := evidence.Trace{Hello: trace.Hello, Exit: trace.Exit}
+	alone := evidence.Trace{Hello: trace.Hello, Exit: trace.Exit, Observed: trace.Observed}
 	return alone.AtCall(call)
 }
 

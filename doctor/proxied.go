@@ -15,6 +15,7 @@ import (
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/recording"
 	"mcp-doctor/probes"
+	"mcp-doctor/probes/hook"
 	"mcp-doctor/proxy"
 )
 
@@ -130,4 +131,19 @@ func (p proxied) setAside(folder string) error {
 		return nil
 	}
 	return tx.Attempt(p.options.Secrets.Text(p.server+": set "+folder+" aside so that npx reinstalls it"), func() error { return tx.SetAside(folder) })
+}
+
+// Observe has a run of the proxy hook its server. The caller calls done once the run is over.
+func (d *Doctor) Observe(run *proxy.Options) (done func()) {
+	obstacle := hook.Obstacle(run.Launch)
+	if obstacle == "" {
+		watch, err := hook.Start(d.options.Home)
+		if err == nil {
+			run.Env, run.Observed = watch.Into(environOf(run.Launch), false), watch.News
+			return watch.Close
+		}
+		obstacle = err.Error()
+	}
+	run.Warnings = append(run.Warnings, "the server is not observed, because "+obstacle)
+	return func() {}
 }

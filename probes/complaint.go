@@ -55,7 +55,7 @@ func (p *Prober) check(s subject, server evidence.Server, c complaint.Complaint,
 	settings := settingsOf(s, server)
 	checked := &evidence.Checked{}
 	switch {
-	case c.OfNetwork() || c.Is(complaint.Untrusted, complaint.Rejected, complaint.BadStatus):
+	case c.OfNetwork() || c.Is(complaint.Untrusted, complaint.NotTLS, complaint.Rejected, complaint.BadStatus, complaint.WebPage, complaint.Waiting):
 		checkAddress(checked, c, slices.Concat(settings, proxies(s)))
 	case c.Is(complaint.NoFile, complaint.Forbidden, complaint.ReadOnly, complaint.Locked, complaint.WrongType, complaint.Unparsable, complaint.DiskFull):
 		if s.Role != launchers.RunsContainer { // its paths are inside the container

@@ -23,6 +23,8 @@ type Hooks struct {
 	Failure func(stderr []string) evidence.Facts
 	// Explain words why the server could not be started.
 	Explain func(error) []string
+	// Observed may be nil. It gives what a hook has seen the server do since it was last called.
+	Observed func() evidence.Observed
 	// Repair may be nil. It runs before the server starts, and says what it did or "".
 	Repair func() string
 }
@@ -36,6 +38,15 @@ const (
 
 func (r *run) addFacts(facts evidence.Facts) {
 	r.recorder.Add(wire.Event{Type: recording.Probed}, &recording.Extra{Facts: &facts})
+}
+
+func (r *run) recordObserved() {
+	if r.Observed == nil {
+		return
+	}
+	if news := r.Observed(); len(news.Operations)+len(news.Unset) > 0 {
+		r.recorder.Add(wire.Event{Type: recording.Seen}, &recording.Extra{Observed: &news})
+	}
 }
 
 // recordRuntime waits until the server has answered or failed, so as not to slow its start.

@@ -23,6 +23,8 @@ import (
 // Options are everything that a run takes from outside.
 type Options struct {
 	Launch evidence.Launch
+	// Env, if it is set, takes the place of the variables that the recording gives.
+	Env []string
 	// Stdin, Stdout and Stderr are this process's own.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -81,6 +83,9 @@ func Run(options Options) evidence.Exit {
 
 	here := r.Launch
 	here.Dir = "" // the folder is inherited, even if it could not be entered anew
+	if r.Env != nil {
+		here.Env = r.Env
+	}
 	session, err := start(here, r.in, r.out, r.err, r.tap)
 	if err != nil {
 		r.notStarted(err)
@@ -92,6 +97,7 @@ func Run(options Options) evidence.Exit {
 	r.session = session
 	r.recorder.Add(wire.Event{Type: wire.Started}, &recording.Extra{PID: session.PID})
 	shutdown := r.supervise()
+	r.recordObserved()
 	r.report(r.recorder.Finish(shutdown))
 	return session.Exit()
 }

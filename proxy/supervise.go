@@ -81,6 +81,7 @@ func (r *run) supervise() evidence.Shutdown {
 			}
 		case <-ticker.C:
 			ticks++
+			r.recordObserved()
 			if ticks%surveyTicks == 1 {
 				r.session.Members()
 			}

@@ -31,9 +31,9 @@ const (
 
 type proxyOptions struct {
 	proxy.Options
-	config string
-	fix    bool
-	slow   time.Duration
+	config       string
+	fix, observe bool
+	slow         time.Duration
 }
 
 func (a *app) proxyCommand() *cobra.Command {
@@ -68,6 +68,7 @@ func (a *app) proxyCommand() *cobra.Command {
 	flags.BoolVarP(&options.Quiet, "quiet", "q", false, "print nothing of the proxy's own")
 	flags.StringVar(&options.Output, "output", "", "save the profile as JSON to `FILE`")
 	flags.BoolVar(&options.fix, "fix", false, "first set the server's npx folder aside if it is damaged")
+	flags.BoolVar(&options.observe, "observe", false, "also record the connections, requests and programs of a Node or Python server")
 	flags.StringVar(&options.Server, "server", "", "call the server `NAME` in the logs")
 	flags.StringVar(&options.config, "config", "", "the `FILE` that holds this entry, so that its values are masked; wrap sets it")
 	return command
@@ -125,12 +126,17 @@ func (a *app) proxy(argv []string, options proxyOptions) error {
 	o.Stdin, o.Stdout, o.Stderr, o.Secrets = a.stdin, a.stdout, a.stderr, a.secrets
 	o.Server, o.Slow = cmp.Or(o.Server, launchers.Parse(argv).ServerName()), wire.Span(options.slow)
 	o.LogDir, o.Output = cmp.Or(a.absolute(o.LogDir), proxy.LogFolder(a.home())), a.absolute(o.Output)
-	o.Hooks = a.newDoctor(checkOptions{}).ProxyHooks(o.Launch, o.Server, options.config, options.fix)
+	d, done := a.newDoctor(checkOptions{}), func() {}
+	o.Hooks = d.ProxyHooks(o.Launch, o.Server, options.config, options.fix)
+	if options.observe {
+		done = d.Observe(&o)
+	}
 	if o.MaxBody <= recording.DefaultMaxBody {
 		debug.SetMemoryLimit(proxyHeap)
 		debug.SetGCPercent(proxyGarbage)
 	}
 	exit := proxy.Run(o)
+	done()
 	if exit.Signal != "" {
 		platform.DieBy(exit.Signal)
 	}

@@ -58,8 +58,10 @@ func (in *inquiry) backendFinding() *Finding {
 		return in.fromComplaint(settingInvalid, "the password in a URL of the entry holds a #, / or ?, so the server takes the user's name for the host").
 			help("in the password, write %%23 for #, %%2F for /, %%3F for ? and %%40 for @")
 	case in.said.Is(complaint.Unresolved):
-		f.Message += ": no host of that name is found"
+		f.Message += ": there is no such host, or the DNS look-up fails"
 		return in.advise(f, "check the network and any VPN, and the host's name in %s", in.whereSet())
+	case in.said.Seen != nil && in.said.Is(complaint.Unanswered):
+		f.Message += ": " + howItEnded(in.said.Seen.Code)
 	case local && in.run.Role == launchers.RunsContainer:
 		f.Message += ", because inside a container that address is the container itself"
 		return f.help("write host.docker.internal for the host in %s; on Linux, also give docker --add-host=host.docker.internal:host-gateway", in.whereSet())
@@ -77,6 +79,17 @@ func (in *inquiry) backendFinding() *Finding {
 		return in.advise(f, "see that the service runs there, and check the host and port in %s", in.whereSet())
 	}
 	return in.advise(f, "check the network, any VPN, proxy or firewall, and the address in %s", in.whereSet())
+}
+
+// howItEnded words the error of a connection that was neither refused nor unknown.
+func howItEnded(code string) string {
+	switch {
+	case pattern(`(?i)RESET|CLOSED|PIPE|SOCKET$|Disconnected|Protocol|ReadError|EOF`).Matches(code):
+		return "the connection is reset or closed without an answer"
+	case strings.HasSuffix(code, "UNREACH"):
+		return "there is no route to it"
+	}
+	return "it has not answered in time"
 }
 
 func (in *inquiry) takesUserForHost(host string) bool {
@@ -139,7 +152,10 @@ func distrustedBackend(in *inquiry) *Finding {
 }
 
 func failingBackend(in *inquiry) *Finding {
-	if !in.failedOn(complaint.BadStatus) {
+	if in.failedOn(complaint.WebPage) {
+		return in.fromComplaint(backendError, "%s%s answers the server with a web page, where it expects data", in.backendName(), in.setIn()).
+			help("open that address in a browser, since a network may want you to log in first; otherwise check the address and its path in %s", in.whereSet())
+	} else if !in.failedOn(complaint.BadStatus) {
 		return nil
 	}
 	status := in.said.Value
@@ -179,6 +195,11 @@ func rejectedCredentials(in *inquiry) *Finding {
 }
 
 func (in *inquiry) credentialsFinding() *Finding {
+	if unset := complaint.UnsetCredentials(in.Trace.Observed); in.said.Seen != nil && in.credentials() == nil && len(unset) > 0 {
+		f := in.fromComplaint(envMissing, "%s rejects the server with HTTP %s, and %s is not set", in.backendName(), in.said.Value, unset[0]).about(unset[0])
+		f.Certainty = suspected
+		return f.help("add %s to the entry's env", unset[0])
+	}
 	f := in.fromComplaint(credentialsRejected, "%s", in.saying("the server's credentials are rejected by "+in.backendName()))
 	if given := in.credentials(); given != nil && in.heldIn() != "" && !slices.Contains(given, in.heldIn()) {
 		return in.advise(f, "check that %s is whole, has not expired, has the rights that the server needs, and is for the address in %s", some(given, 3), in.heldIn())

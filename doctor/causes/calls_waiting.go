@@ -6,6 +6,7 @@ import (
 
 	"mcp-doctor/fixes"
 	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -51,11 +52,15 @@ func hungCall(in *inquiry) *Finding {
 		f.Certainty = suspected
 		f.with("note", fmt.Sprintf("%s waits %s; a longer --timeout shows whether the call is only slow", in.caller(), cmp.Or(limitText(rules.Limit), "longer")))
 	}
+	if in.said.Is(complaint.Waiting) {
+		return f.reworded(f.Message+": the server is still waiting for "+in.backendName()+in.setIn()).withStack(in.said.Seen.Stack).
+			help("see that the service there answers, through any VPN, proxy or firewall; %s", in.howToWait())
+	}
 	if activity := in.Trace.Activity; activity != nil {
 		doing, action := describeWork(*activity)
 		f.reworded(f.Message+": the server is "+doing).help("%s; %s", action, in.howToWait()).with("process", processNames(activity.Children[:min(len(activity.Children), 3)])...)
 	}
-	return in.withOutput(f)
+	return in.withOutput(f.at(in.observed().Hang))
 }
 
 func limitText(limit evidence.Millis) string {

@@ -52,11 +52,13 @@ const (
 	alreadyRunning Code = "already-running"
 	runtimeVersion Code = "runtime-version"
 	exitedSilently Code = "exited-silently"
+	serverStuck    Code = "server-stuck"
 	serverBug      Code = "server-bug"
 	slowStart      Code = "slow-start"
 	intermittent   Code = "intermittent"
 
 	backendUnreachable  Code = "backend-unreachable"
+	programFailed       Code = "program-failed"
 	backendError        Code = "backend-error"
 	credentialsRejected Code = "credentials-rejected"
 	fileMissing         Code = "file-missing"
@@ -103,6 +105,7 @@ const (
 	callFailed     Code = "call-failed"
 	callTimeout    Code = "call-timeout"
 	stdinInherited Code = "stdin-inherited"
+	resultEmpty    Code = "result-empty"
 	resultInvalid  Code = "result-invalid"
 	resultTooLarge Code = "result-too-large"
 

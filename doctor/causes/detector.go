@@ -116,6 +116,8 @@ func failureDetectors() []detector {
 		{"failed-install-script", process, failedInstallScript},
 
 		// Facts about ports, files and runtimes cost at most one experiment each. An explained silence spares those below it.
+		{"awaits-browser", process, awaitsBrowser}, // it listens for the browser's return
+		{"misrouted", process, misrouted},          // the doctor's own look behind a bridge does use the proxy
 		{"bridged-server", process, bridgedServer}, // ports and sign-ins matter only if the server is there
 		{"taken-port", process, takenPort},         // it may listen on one port and lack another
 		{"listens-instead", process, listensInstead},
@@ -162,6 +164,7 @@ func failureDetectors() []detector {
 		{"locked-file", process, lockedFile},
 		{"unusable-file", process, unusableFile},
 		{"missing-program", process, missingProgram},
+		{"failed-program", process, failedProgram},
 		{"missing-module", process, missingModule},
 		{"unbuilt-module", process, unbuiltModule},
 		{"other-abi", process, otherABI},
@@ -183,6 +186,7 @@ func failureDetectors() []detector {
 
 		// What is left is described without a cause. A call has words of its own.
 		{"hung-call", process | urlCall, hungCall},
+		{"failed-file", process, failedFile},
 		{"failed-call", process | urlCall, failedCall},
 		{"gave-up", process, gaveUp}, // the client may have left a server that was well
 		{"wordless-backend", process, wordlessBackend},
@@ -191,9 +195,11 @@ func failureDetectors() []detector {
 		{"stated-need", process, statedNeed},
 		{"awaits-backend", process, awaitsBackend},
 		{"failed-list", process | urlStart, failedList},
+		{"exited-in-code", process, exitedInCode},
 		{"silent-exit", process, silentExit}, // status 0 is no crash
 		{"crash", process, crash},
 		{"still-installing", process, stillInstalling},
+		{"stuck-in-code", process, stuckInCode},
 		{"silence", process, silence},
 		{"unanswered", urlStart | urlCall, overHTTP(conversation.unanswered)},
 	}
@@ -210,6 +216,7 @@ func remarkDetectors() []remarkDetector {
 		{"open-list", openList},
 		{"slow-call", slowCall},
 		{"mismatched-result", mismatchedResult},
+		{"nothing-in-result", nothingInResult},
 		{"large-result", largeResult},
 		{"flooding-call", floodingCall},
 		{"stopped-probing", stoppedProbing},

@@ -139,6 +139,6 @@ func MayOpenBrowser(c *evidence.Case) bool {
 		return signIn.Matches(line) || opensBrowser.Matches(line) && !noBrowser.Matches(line)
 	}
 	runs := func(name string) bool { return browserProgram.Matches(launchers.Program(name)) }
-	return slices.ContainsFunc(trace.Started, runs) || slices.ContainsFunc(trace.Stdout.Noise, says) ||
+	return slices.ContainsFunc(trace.Started, runs) || slices.ContainsFunc(trace.During(nil), opensBrowserFor) || slices.ContainsFunc(trace.Stdout.Noise, says) ||
 		slices.ContainsFunc(trace.Stderr[max(len(trace.Stderr)-300, 0):], says)
 }

@@ -155,3 +155,14 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 	}
 	return []fixes.Fix{guess(fixes.ChooseStdio(in.Case, "--stdio")), guess(fixes.ChooseStdio(in.Case, "--transport", "stdio"))}
 }
+
+// announcesHTTP is how a server says that it serves MCP on a port.
+const announcesHTTP pattern = `(?i)(?:\bMCP\b|HTTP|\bSSE\b|uvicorn).*\b(?:listening|running|serving|started|available)\b.*(?:port |:)\d{2,5}\b|\b(?:listening|running|serving)\b.*http://\S+/(?:mcp|sse)\b`
+
+// saysItListens reports whether the server has announced a port that it listens on as its way in, and has said nothing of stdio.
+func (in *inquiry) saysItListens() bool {
+	lines := slices.Concat(in.Trace.Stdout.Noise, in.stderr[max(len(in.stderr)-50, 0):])
+	isAside := pattern(`(?i)stdio|dashboard|metrics|health|callback|oauth|websocket|bridge|extension|\bUI\b`).Matches
+	return in.listensOnly() && slices.ContainsFunc(lines, func(line string) bool { return announcesHTTP.Matches(line) && !isAside(line) }) &&
+		!slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), "on stdio") })
+}

@@ -30,7 +30,7 @@ func (in *inquiry) failedOn(kinds ...complaint.Kind) bool {
 
 // knowsWhy reports whether the complaint is one that no other PATH or runtime could change, which spares those searches.
 func (in *inquiry) knowsWhy() bool {
-	return in.failedOn(complaint.Refused, complaint.Unresolved, complaint.Unanswered, complaint.Rejected, complaint.BadStatus, complaint.NoSignIn, complaint.NoTerminal,
+	return in.failedOn(complaint.Refused, complaint.Unresolved, complaint.Unanswered, complaint.Rejected, complaint.BadStatus, complaint.WebPage, complaint.Waiting, complaint.NoSignIn, complaint.NoTerminal,
 		complaint.NoVariable, complaint.NoSetting, complaint.NoArgument, complaint.Usage, complaint.Unbuilt, complaint.Locked, complaint.ReadOnly, complaint.WrongType, complaint.DiskFull)
 }
 
@@ -61,11 +61,14 @@ func (in *inquiry) isBorneOut() bool {
 // to be silent, the error in a log file may be that of an earlier run, and a server's own words may be wrong.
 func (in *inquiry) fromComplaint(cause Code, format string, args ...any) *Finding {
 	certainty := observed
-	if in.Trace.Silent() || in.said.Source == complaint.Log || in.said.IsProse() && !in.isBorneOut() {
+	if in.Trace.Silent() || in.said.Source == complaint.Log || in.said.IsProse() && !in.isBorneOut() || in.said.Seen != nil && !in.said.Agrees {
 		certainty = suspected
 	}
 	f := in.withComplaint(cause.finding(certainty, format, args...)).about(in.said.Variables...)
 	f.Rule = in.said.Rule
+	if seen := in.said.Seen; seen != nil {
+		f.with("observed", describeOperation(*seen)).withStack(seen.Stack[:min(len(seen.Stack), 2)])
+	}
 	return f
 }
 
@@ -122,7 +125,9 @@ const maxQuote = 300
 func clipped(text string) string { return clip.Words(text, maxQuote) }
 
 // saying ends a message with the server's own words.
-func (in *inquiry) saying(message string) string { return message + ": " + clipped(in.said.Message) }
+func (in *inquiry) saying(message string) string {
+	return strings.TrimSuffix(message+": "+clipped(in.said.Message), ": ")
+}
 
 // advise sets the action. What the server itself suggests is more exact than ours, so a command takes its place.
 func (in *inquiry) advise(f *Finding, format string, args ...any) *Finding {

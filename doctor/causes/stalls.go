@@ -40,6 +40,10 @@ func stillWorking(in *inquiry) *Finding {
 
 // awaitsBackend is a server that waits on the network, for the address that it last named, the only one in its entry, or those that it is connected to.
 func awaitsBackend(in *inquiry) *Finding {
+	const help = "see that the service there is up and reachable, through any VPN, proxy or firewall, and that its address is right"
+	if in.failedOn(complaint.Waiting) {
+		return in.fromComplaint(backendUnreachable, "the server is waiting for %s%s, which has not answered", in.backendName(), in.setIn()).help(help)
+	}
 	activity := in.Trace.Activity
 	if !in.Trace.Silent() || in.Trace.End == evidence.EndGaveUp || activity == nil || activity.State != evidence.OnNetwork {
 		return nil
@@ -49,7 +53,7 @@ func awaitsBackend(in *inquiry) *Finding {
 		return nil
 	}
 	return in.withOutput(backendUnreachable.finding(suspected, "the server is waiting on the network, probably for %s, which has not answered in %s", address, in.Trace.Took)).
-		help("see that the service there is up and reachable, through any VPN, proxy or firewall, and that its address is right")
+		help(help)
 }
 
 func overlooksRequest(in *inquiry) *Finding {

@@ -149,7 +149,7 @@ func (in *inquiry) quieten(f *Finding) *Finding {
 	if strings.Contains(said, "info: Microsoft.") {
 		candidates = append(candidates, fixes.SetVariable("Logging__LogLevel__Default", "None"))
 	}
-	if in.prove(f, candidates...).Helped() {
+	if in.prove(in.withPrinter(f), candidates...).Helped() {
 		return f.by(user)
 	}
 	return f.help("tell the server's author: anything but messages has to go to stderr")
@@ -187,7 +187,7 @@ func (in *inquiry) unendedText() *Finding {
 	if in.Trace.End != evidence.EndReady || hasShown || strings.TrimSpace(out.Unended) == "" || strings.HasPrefix(out.Unended, "{") {
 		return nil
 	}
-	f := stdoutNoise.finding(observed, "after a reply, the server prints text without a newline, which will destroy its next reply").with("stdout", out.Unended).
+	f := in.withPrinter(stdoutNoise.finding(observed, "after a reply, the server prints text without a newline, which will destroy its next reply")).with("stdout", out.Unended).
 		help("tell the server's author: anything but messages has to go to stderr")
 	if slices.ContainsFunc(in.Trace.Calls, func(call evidence.Call) bool { return call.Requested }) {
 		return f.atCall()

@@ -124,6 +124,9 @@ func withoutTools(in *inquiry) *Finding {
 	case in.Trace.Tools.Count > 0:
 		undeclared := evidence.Defect{Kind: evidence.UndeclaredTools, Fault: "the server has tools, but its capabilities do not declare them"}
 		return in.judgeDefects(noTools, []evidence.Defect{undeclared}).by(author).help("tell the server's author: capabilities must include tools")
+	case in.said.Seen != nil:
+		failure := describeOperation(*in.said.Seen)
+		f.reworded("the server offers no tools, and while it started, " + failure).withStack(in.said.Seen.Stack).help("see that this works, then restart the client").Certainty = suspected
 	case declares("resources") || declares("prompts"):
 		return f.as(Info).reworded("the server offers resources or prompts, but no tools").help("nothing needs doing, unless you expected tools")
 	case in.rules.NeedsTools:

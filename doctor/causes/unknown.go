@@ -97,7 +97,15 @@ func (in *inquiry) ownBug() string {
 		return fmt.Sprintf("the server panics at %s, which is a bug in it", in.Trace.Stage)
 	case len(said.Frames) == 0 || in.failedInUsersFile():
 	case said.Is(complaint.BadSyntax), said.Is(complaint.NewFeature) && said.Says(complaint.SyntaxError), said.Is(complaint.Defect) && said.Says(complaint.UndefinedName):
-		return "the server has a bug in " + said.Frames[0]
+		return "the server has a bug in " + cmp.Or(in.place(), said.Frames[0])
+	}
+	return ""
+}
+
+// place is where the error was thrown, or is empty.
+func (in *inquiry) place() string {
+	if stack := in.said.Stack(); len(stack) > 0 {
+		return stack[0].String()
 	}
 	return ""
 }
@@ -116,7 +124,7 @@ func crash(in *inquiry) *Finding {
 	f := crashed.finding(observed, "the server %s", in.ending()).
 		help("see whether its error points to one of your settings; if not, send the server's author a report")
 	if in.said.Line != "" && !in.said.Survived {
-		f.Message = in.saying(f.Message)
+		f.Message = in.saying(f.at(in.said.Stack()).Message)
 	}
 	switch {
 	case in.Trace.End == evidence.EndNotStarted:
@@ -124,15 +132,15 @@ func crash(in *inquiry) *Finding {
 	case in.Trace.End != evidence.EndExited:
 		return nil
 	case in.ownBug() != "":
-		return in.fromComplaint(serverBug, "%s", in.saying(in.ownBug())).help("build or update the server; if that does not help, send its author a report")
+		return in.fromComplaint(serverBug, "%s", in.saying(in.ownBug())).withStack(in.said.Stack()).help("build or update the server; if that does not help, send its author a report")
 	case in.Trace.Exit != nil && in.Trace.Exit.Signal == "SIGKILL":
 		f.with("note", "the system does that when memory runs out")
 	}
 	if in.failedOn(complaint.Defect, complaint.BadSyntax) && len(in.said.Frames) > 0 {
-		f.with("in", in.said.Frames[0]).help("this is an error in the server's code, which a missing setting can set off; compare the entry with its instructions, then send its author a report")
+		f.help("this is an error in the server's code, which a missing setting can set off; compare the entry with its instructions, then send its author a report")
 	}
 	if call := in.Trace.Call; call != nil && len(in.said.Frames) > 0 && !in.said.Survived {
-		f.reworded(in.saying(fmt.Sprintf("an uncaught error in %s ends the whole server%s", call.Name(), withStatus(in.Trace.Exit)))).
+		f.reworded(in.saying(fmt.Sprintf("an uncaught error in %s ends the whole server%s", call.Name(), withStatus(in.Trace.Exit)) + strings.TrimSuffix(", at "+in.place(), ", at "))).
 			help("see whether the error points to the call or to one of your settings, and tell the server's author: a tool's error should become its result")
 	}
 	if e, _ := in.tried(emptyFolder().ID); e.Verdict == evidence.Cured {

@@ -15,6 +15,8 @@ const (
 	// turn to stdin. One that is known to wait for a timer gets sleepWait.
 	signWait  = 10 * time.Second
 	sleepWait = 30 * time.Second
+	// announcedWait is for one that says that it serves MCP over HTTP.
+	announcedWait = 2 * time.Second
 
 	signIn pattern = `(?i)https?://\S*(?:[?&](?:client_id|code_challenge|redirect_uri)=|devicelogin|/login/device)|` +
 		`(?:open|visit|go to|sign.?in|log.?in|authori[sz]e)\b.* https?://\S*(?:auth|login|sign.?in)|waiting for (?:authori[sz]ation|authentication|sign.?in|login)`
@@ -28,6 +30,8 @@ func Silence(c *evidence.Case) (sign bool, idle time.Duration) {
 		return true, 0
 	case !in.listensOnly() && neverReads(in) == nil && in.signInLine() == "" && in.unreadableHello() == "":
 		return false, 0
+	case in.saysItListens():
+		return true, announcedWait
 	case c.Trace.Activity.Sleeping:
 		return true, sleepWait
 	}

@@ -72,8 +72,8 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 		next = "If a tool fails in use, call it here: add --server NAME --call TOOL"
 		if slices.ContainsFunc(r.Servers, func(s server) bool { return len(s.called()) > 0 }) {
 			verdict, next = "The call works", ""
-			if slices.ContainsFunc(r.Servers, func(s server) bool { return s.Case.Trace.Call != nil }) {
-				verdict = "The call is answered"
+			if slices.ContainsFunc(r.Servers, func(s server) bool { return s.Case.Trace.Call != nil || !causes.CallsEarned(s.Case.Trace) }) {
+				verdict = "The server answered the call"
 			}
 		} else if checked == 1 {
 			verdict, next = "The server starts and lists its tools", "If a tool fails in use, call it here: add --call TOOL"

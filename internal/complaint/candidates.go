@@ -18,6 +18,8 @@ const (
 	Naming
 	// Signal is the wording, type or number of a runtime's, a system's or a well-known library's error.
 	Signal
+	// Observation is what a hook saw the server do.
+	Observation
 )
 
 // IsProse reports whether the complaint rests only on a program's own words.

@@ -6,7 +6,11 @@
 // matched against rules.txt, and its readings are ranked (read.go, candidates.go).
 package complaint
 
-import "slices"
+import (
+	"slices"
+
+	"mcp-doctor/internal/evidence"
+)
 
 // Complaint is what one error says.
 type Complaint struct {
@@ -14,6 +18,9 @@ type Complaint struct {
 	// Rule is the id of the rule that found it.
 	Rule  string
 	Basis Basis
+	// Seen is the operation behind an Observation. Agrees means that the server failed right then, or says the like.
+	Seen   *evidence.Operation
+	Agrees bool
 	// Wording is set by a rule whose cause needs no more than that.
 	Wording *Wording
 	// Subject is what the kind is about. It is empty when the text does not say.
@@ -82,6 +89,8 @@ const (
 	Rejected   Kind = "rejected"  // credentials, by whoever is at the address
 	// BadStatus is an HTTP status other than 401 and 403. Value holds it.
 	BadStatus     Kind = "bad-status"
+	Waiting       Kind = "waiting"        // for an answer, still
+	WebPage       Kind = "web-page"       // where data was expected
 	PortTaken     Kind = "port-taken"     // the port
 	PortForbidden Kind = "port-forbidden" // the port
 )
@@ -103,10 +112,11 @@ const (
 
 // Code and what it runs on.
 const (
-	NoProgram Kind = "no-program" // a program that it starts
-	NoModule  Kind = "no-module"  // a module, class or file of code
-	NoLibrary Kind = "no-library" // a shared library of the system
-	Unbuilt   Kind = "unbuilt"    // a native module that was never built or downloaded
+	NoProgram     Kind = "no-program"     // a program that it starts
+	ProgramFailed Kind = "program-failed" // one that it started
+	NoModule      Kind = "no-module"      // a module, class or file of code
+	NoLibrary     Kind = "no-library"     // a shared library of the system
+	Unbuilt       Kind = "unbuilt"        // a native module that was never built or downloaded
 	// OtherABI is a native module built for another version of the runtime, and OtherMachine one for another processor or system.
 	OtherABI     Kind = "other-abi"
 	OtherMachine Kind = "other-machine"

@@ -121,7 +121,9 @@ func (r Reading) readAll() []Complaint {
 }
 
 // Wordless reports whether the program gave no reason at all.
-func (c Complaint) Wordless() bool { return c.Survived || len(contentWords(c.Message)) == 0 }
+func (c Complaint) Wordless() bool {
+	return c.Seen == nil && (c.Survived || len(contentWords(c.Message)) == 0)
+}
 
 // Started is the last line in which the program says that it is up, or is empty.
 func (r Reading) Started() string {

@@ -38,6 +38,9 @@ func OfTrace(trace evidence.Trace) Reading {
 		}
 	}
 	said.output = slices.Concat(trace.Stdout.Noise, []string{trace.Stdout.Unended}, trace.Stderr)
+	if trace.End != evidence.EndReady || trace.Tools.Count == 0 {
+		return said.withObserved(trace)
+	}
 	return said
 }
 

@@ -69,6 +69,9 @@ type Trace struct {
 	// OwnLog is the last error in a log file that the server wrote to meanwhile.
 	OwnLog *LogLine `json:"ownLog,omitempty"`
 
+	// Observed is nil unless a hook was tried.
+	Observed *Observed `json:"observed,omitempty"`
+
 	// Client is the name and version that the client gave.
 	Client string `json:"client,omitempty"`
 	// Calls are those that failed or that the doctor made, and CallsWorked counts all that succeeded.

@@ -49,6 +49,7 @@ type Entry struct {
 // These types of event are the proxy's own. The others are those of the wire.
 const (
 	Flagged wire.Type = "flag"
+	Seen    wire.Type = "observed"
 	Probed  wire.Type = "facts"
 	Note    wire.Type = "note"
 	// WholeCall is the request of a call that failed or is overdue, where its own event holds only the start.
@@ -67,12 +68,13 @@ type Event struct {
 // Extra holds the members that few events have.
 type Extra struct {
 	// Bytes stands for a body that is not UTF-8.
-	Bytes   []byte              `json:"bytes,omitempty"`
-	Flag    transcript.Flag     `json:"flag,omitempty"`
-	Subject string              `json:"subject,omitempty"`
-	PID     int                 `json:"pid,omitempty"`
-	Facts   *evidence.Facts     `json:"facts,omitempty"`
-	Dropped *transcript.Dropped `json:"dropped,omitempty"`
+	Bytes    []byte              `json:"bytes,omitempty"`
+	Flag     transcript.Flag     `json:"flag,omitempty"`
+	Subject  string              `json:"subject,omitempty"`
+	PID      int                 `json:"pid,omitempty"`
+	Facts    *evidence.Facts     `json:"facts,omitempty"`
+	Observed *evidence.Observed  `json:"observed,omitempty"`
+	Dropped  *transcript.Dropped `json:"dropped,omitempty"`
 	// Shutdown and Profile belong to the end.
 	Shutdown *evidence.Shutdown  `json:"shutdown,omitempty"`
 	Profile  *transcript.Profile `json:"profile,omitempty"`

@@ -24,7 +24,8 @@ type replay struct {
 	inGap      bool
 	unrecorded int
 	// closing means that the transcript raises the flags of a run's end.
-	closing bool
+	closing  bool
+	observed *evidence.Observed
 }
 
 func newReplay(header Header) *replay {
@@ -79,6 +80,8 @@ func (r *replay) take(e *Event) {
 		}
 	case Probed:
 		r.learn(e.Facts)
+	case Seen:
+		r.observe(e.Observed)
 	case Note:
 		if len(r.Notes) < maxNotes {
 			r.Notes = append(r.Notes, e.Detail)
@@ -88,6 +91,28 @@ func (r *replay) take(e *Event) {
 			r.Finished, r.Profile, r.shutdown = true, *e.Profile, *e.Shutdown
 		}
 	}
+}
+
+// maxObserved bounds the operations that are held while a recording is read.
+const maxObserved = 20_000
+
+// observe lets the end of an operation take the place of its start.
+func (r *replay) observe(news *evidence.Observed) {
+	if news == nil {
+		return
+	}
+	r.observed = cmp.Or(r.observed, &evidence.Observed{})
+	all := r.observed.Operations
+	for _, o := range news.Operations {
+		recent := all[max(len(all)-1000, 0):]
+		if at := slices.IndexFunc(recent, func(earlier evidence.Operation) bool { return earlier.ID == o.ID }); at >= 0 {
+			recent[at] = o
+		} else {
+			all = append(all, o)
+		}
+	}
+	r.observed.Operations = all[max(len(all)-maxObserved, 0):]
+	r.observed.Unset = append(r.observed.Unset, news.Unset...)
 }
 
 // learn adds what the proxy found out later. It asks for the runtime's version apart from the rest.
@@ -105,6 +130,9 @@ func (r *replay) learn(facts *evidence.Facts) {
 func (r *replay) finish(running bool) *Recording {
 	r.Trace, r.Story = r.log.Conclude(running), cmp.Or(r.log.Story(), r.whyItStops(running))
 	r.Trace.Unrecorded = r.unrecorded
+	if r.observed != nil {
+		r.Trace.Keep(*r.observed)
+	}
 	late := r.Trace.Shutdown
 	r.Trace.Shutdown, r.Failed = r.shutdown, r.log.FailedCalls()
 	r.Trace.Shutdown.Exit, r.Trace.Shutdown.Stderr, r.Trace.Shutdown.FailedAfter = late.Exit, late.Stderr, late.FailedAfter

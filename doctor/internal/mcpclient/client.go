@@ -78,6 +78,10 @@ type Client struct {
 	Holding func()
 	// Token may be nil. It gives the bearer token for a URL, or "", and is told of one that has just been refused.
 	Token func(ctx context.Context, url, refused string) string
+	// Hanging may be nil. It is called when a silent server is given up, before anything is done to it.
+	Hanging func()
+	// Ending may be nil. It is called just before that server is ended, and can read what it prints from then on.
+	Ending func(members []evidence.Process, printed func() string)
 }
 
 // Converse launches or connects, plays the script, and leaves nothing running.

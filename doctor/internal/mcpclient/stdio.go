@@ -44,6 +44,8 @@ type process struct {
 	// splitter and frames are guarded by the dialogue's lock.
 	splitter wire.Splitter
 	frames   []byte
+	// lastOutput is nil until the trace is complete.
+	lastOutput []byte
 	// heard counts the chunks of output. closed means that stdout has ended.
 	heard   atomic.Int64
 	closed  atomic.Bool
@@ -114,7 +116,9 @@ func (p *process) tap(stream wire.Stream, chunk []byte) {
 		p.closed.Store(true)
 	}
 	p.talk.record(func(at wire.Span) {
-		if stream == wire.Stdout && p.talk.ContentLength {
+		if p.lastOutput != nil {
+			p.lastOutput = append(p.lastOutput, chunk[:min(len(chunk), maxFrames-len(p.lastOutput))]...)
+		} else if stream == wire.Stdout && p.talk.ContentLength {
 			p.unframe(at, chunk)
 		} else {
 			p.splitter.Write(at, stream, chunk)
@@ -176,6 +180,9 @@ func (p *process) close(ctx context.Context, end evidence.Ending) evidence.Trace
 		if p.run.Installs() && sofar.Stage == evidence.StageInitialize && activity.Input != evidence.InputRead {
 			grace = installWait
 		}
+		if p.talk.Hanging != nil && ctx.Err() == nil {
+			p.talk.Hanging()
+		}
 	}
 	p.hangUp()
 	p.freeSlot()
@@ -198,6 +205,13 @@ func (p *process) close(ctx context.Context, end evidence.Ending) evidence.Trace
 	p.showUnended()
 	trace := p.talk.conclude()
 	shutdown.Exit, shutdown.Stderr, shutdown.FailedAfter = trace.Shutdown.Exit, trace.Shutdown.Stderr, trace.Shutdown.FailedAfter
+	if activity != nil && p.talk.Ending != nil && ctx.Err() == nil {
+		p.talk.record(func(wire.Span) { p.lastOutput = []byte{} })
+		p.talk.Ending(p.session.Members(), func() (text string) {
+			p.talk.record(func(wire.Span) { text = string(p.lastOutput) })
+			return text
+		})
+	}
 	shutdown.IgnoredTerm = p.session.Close(grace)
 	shutdown.Took = evidence.Ms(time.Since(began))
 	trace.Shutdown, trace.Activity, trace.Started = shutdown, activity, p.started

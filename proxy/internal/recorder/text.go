@@ -151,6 +151,8 @@ func describe(e *entry) string {
 			}
 		}
 		return text
+	case recording.Seen:
+		return fmt.Sprintf("observed %d operations of the server; analyze shows those that failed", len(e.Observed.Operations))
 	case wire.Gap:
 		return "events were dropped here"
 	case recording.End:

@@ -78,7 +78,8 @@ func (d *Doctor) observeAgain(ctx context.Context, s *subject) {
 		return
 	}
 	first.Trace.Observed = second.Observed
-	first.Facts.Checked = cmp.Or(d.prober.Facts(first.Server, first.Launch, first.Trace, s.configDir(), probes.Full).Checked, first.Facts.Checked)
+	now := d.prober.Facts(first.Server, first.Launch, first.Trace, s.configDir(), probes.Full)
+	first.Facts.Checked, first.Facts.Misnamed = now.Checked, now.Misnamed
 }
 
 // startsThroughScript reports whether a shell stands before the server, which may then run on anything.

@@ -85,9 +85,6 @@ func (p *Prober) check(s subject, server evidence.Server, c complaint.Complaint,
 	if c.Wordless() && checked.Subject == "" && s.Role != launchers.RunsContainer && !p.StartsNothing {
 		checkWordless(checked, settings)
 	}
-	if c.Wordless() || c.Is(complaint.Unknown, complaint.Defect, complaint.NoSetting, complaint.BadSetting, complaint.NoSignIn, complaint.Demand) {
-		checked.Reads = variablesRead(s, c, cache)
-	}
 	return checked
 }
 

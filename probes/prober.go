@@ -124,11 +124,12 @@ func (p *Prober) Facts(server evidence.Server, launch evidence.Launch, trace evi
 	}
 	program := cmp.Or(facts.Inner, facts.Command)
 	facts.Stdio = stdio(s, program)
-	for _, name := range readmeExamples(s, server) {
+	for _, name := range readmeExamples(s, server, program) {
 		if !slices.Contains(facts.Placeholders, name) {
 			facts.Placeholders = append(facts.Placeholders, name)
 		}
 	}
+	facts.Misnamed = misnamed(s, server, program, trace)
 	said := complaint.OfTrace(trace).Complaint
 	if trace.End == evidence.EndReady && said.Kind == complaint.Unknown && len(trace.Calls) == 1 && trace.Calls[0].Method != "" && trace.Calls[0].Error != nil {
 		said = complaint.OfTrace(trace.AtCall(trace.Calls[0])).Complaint // a list that has failed

@@ -134,6 +134,12 @@ func failureDetectors() []detector {
 		{"frames-expected", process, framesExpected},
 		{"encoding-crash", process, encodingCrash},
 
+		// The entry against its package. Each costs one experiment, and none rests on the error's words.
+		{"foreign-settings", process, foreignSettings},
+		{"lacks-subcommand", process, lacksSubcommand},
+		{"schemeless", process, schemeless},
+		{"misnamed-variable", process, misnamedVariable},
+
 		// Searches cost many launches, but end in a proof. The smallest change comes first.
 		{"terminal-variable", process, terminalVariable},
 		{"terminal-path", process, terminalPath},
@@ -192,6 +198,7 @@ func failureDetectors() []detector {
 		{"wordless-backend", process, wordlessBackend},
 		{"refused-hello", process | urlStart, refusedHello},
 		{"quoted-setting", process, quotedSetting}, // a setting of the entry is more exact than a need
+		{"unmet-range", process, unmetRange},
 		{"stated-need", process, statedNeed},
 		{"awaits-backend", process, awaitsBackend},
 		{"failed-list", process | urlStart, failedList},
@@ -221,6 +228,7 @@ func remarkDetectors() []remarkDetector {
 		{"flooding-call", floodingCall},
 		{"stopped-probing", stoppedProbing},
 		{"working-placeholder", workingPlaceholder},
+		{"unread-variable", misnamedVariable},
 		{"unseen-character", unseenCharacter},
 		{"authors-interpreter", authorsInterpreter},
 		{"answered-notification", answeredNotification},

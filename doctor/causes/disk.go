@@ -29,7 +29,7 @@ func (in *inquiry) followsFolder() bool {
 
 // writesInFolder is a server that makes its logs or data wherever it is started.
 func (in *inquiry) writesInFolder() *Finding {
-	f := in.fromComplaint(wrongCwd, "the server tries to write %s in %s, where %s starts it, and may not", in.said.Subject, in.Launch.Dir, in.caller())
+	f := in.fromComplaint(wrongCwd, "the server may not write %s in its working folder, %s, where %s starts it", in.said.Subject, in.Launch.Dir, in.caller())
 	if in.heldIn() != "" {
 		return f.help("write the full path of a folder that is yours in %s", in.heldIn())
 	}

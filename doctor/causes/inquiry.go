@@ -140,6 +140,7 @@ func (in *inquiry) withContext(f *Finding) *Finding {
 	in.withSuggestions(f)
 	in.withOwnLog(f)
 	in.withObserved(f)
+	in.withUsage(f)
 	in.withClientLog(f)
 	return f.with("leftover", processNames(in.Facts.Leftovers)...)
 }

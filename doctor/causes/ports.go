@@ -72,6 +72,9 @@ func listensInstead(in *inquiry) *Finding {
 	f := in.withStderr(notStdioServer.finding(suspected, "the server listens on port %d and does not answer on stdout", port)).
 		help("look for a stdio option in its instructions, or run it yourself and give the client its URL, such as %s",
 			cmp.Or(in.announcedURL(), fmt.Sprintf("http://localhost:%d/mcp", port)))
+	if at := slices.IndexFunc(in.run.Words, func(word string) bool { return httpMode.Matches(strings.TrimLeft(word, "-")) }); at > in.run.Target {
+		f.Help = "the entry asks for that with " + in.run.Words[at] + "; remove it, or " + f.Help
+	}
 	if !in.prove(f, in.stdioFixes()...).Helped() {
 		f.with("note", "if it is only slow to turn to stdin, --timeout 2m waits for that")
 	}
@@ -137,7 +140,11 @@ func (in *inquiry) stdioFixes() []fixes.Fix {
 		if i > in.run.Target && httpMode.Matches(value) {
 			stdio := strings.TrimSuffix(word, value) + "stdio"
 			if name == "" || strings.HasPrefix(name, "-") {
-				return []fixes.Fix{guess(fixes.ReplaceWords(in.Case, fixes.TransportOption, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
+				choose := []fixes.Fix{guess(fixes.ReplaceWords(in.Case, fixes.TransportOption, "choose-stdio", "replace "+word+" by "+stdio, i, 1, stdio))}
+				if !joined && strings.HasPrefix(word, "--") {
+					choose = append(choose, guess(fixes.ReplaceWords(in.Case, fixes.TransportOption, "without-http", "remove "+word, i, 1)))
+				}
+				return choose
 			}
 		}
 	}

@@ -28,6 +28,9 @@ func (in *inquiry) isExempt(host string) bool {
 // misrouted is a request that went past a proxy which it needs, or through one that cannot reach this machine.
 func misrouted(in *inquiry) *Finding {
 	failed, variable := in.said.Seen, in.proxyVariable()
+	if f := in.bridgeWithoutProxy(variable); f != nil {
+		return f
+	}
 	if failed == nil || failed.Host == "" || variable == "" || slices.Contains(in.checked().Settings, variable) {
 		return nil
 	}
@@ -52,9 +55,24 @@ func misrouted(in *inquiry) *Finding {
 		f.Certainty = suspected
 		if in.runtime().Name == "node" {
 			fix := fixes.SetVariable("NODE_USE_ENV_PROXY", "1")
-			in.prove(f.help("%s, which needs Node 22.21 or later; with mcp-remote, add --enable-proxy", fix.Title), guess(fix))
+			in.prove(f.help("%s, which needs Node 22.21 or later", fix.Title), guess(fix))
 		}
 		return f
 	}
 	return nil
+}
+
+// bridgeWithoutProxy is mcp-remote, which uses a proxy only when it is told to.
+func (in *inquiry) bridgeWithoutProxy(variable string) *Finding {
+	c := in.conversation()
+	isBlocked := c.heard.Hello == nil && c.Status == 0 && c.Fault != "" && c.Certificate == nil
+	if in.Facts.Bridged == nil || variable == "" || c.Proxy != "" || !isBlocked || complaint.IsLoopback(c.url.Hostname()) || in.isExempt(c.url.Hostname()) {
+		return nil
+	}
+	fix := fixes.SetArgv(fixes.TransportOption, "enable-proxy", "add --enable-proxy to the arguments", append(slices.Clone(in.Server.Argv), "--enable-proxy"))
+	f := c.withAnswer(httpUnreachable.finding(suspected, "%s cannot be reached directly, and mcp-remote does not use the proxy in %s", c.url.Host, variable)).help("%s", fix.Title)
+	if in.prove(f, fix) == evidence.NoBetter {
+		return nil
+	}
+	return f
 }

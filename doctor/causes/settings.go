@@ -100,10 +100,15 @@ func namedVariable(in *inquiry) *Finding {
 	return nil
 }
 
-// readVariable is for an error that names no variable. The server's code and README do, so those that it lacks get stand-ins.
+// maxReads is more variables than one server asks its user for.
+const maxReads = 12
+
+// readVariable is for an error that names no variable. Those that the server was seen to look for get stand-ins.
 func readVariable(in *inquiry) *Finding {
-	names := in.checked().Reads
-	if !in.exited() && in.Trace.Error == nil || in.concernsData() {
+	names := in.said.Unsupplied(in.Trace.Observed)
+	names = names[:min(len(names), maxReads)]
+	isVague := in.said.Wordless() || in.said.Is(complaint.Unknown, complaint.Defect, complaint.NoSetting, complaint.BadSetting, complaint.NoSignIn, complaint.Demand)
+	if !in.exited() && in.Trace.Error == nil || !isVague || in.concernsData() {
 		return nil
 	}
 	standIn := func(indexes []int) fixes.Fix { return guess(fixes.StandIn(pick(names, indexes))) }
@@ -155,16 +160,18 @@ func missingArgument(in *inquiry) *Finding {
 		return nil
 	}
 	wanted := c.Subject
-	if c.Is(complaint.NoArgument) && len(c.Options) == 0 && slices.ContainsFunc(in.said.Usage, func(line string) bool { return strings.Contains(line, "--"+wanted) }) {
+	if wanted != "" && c.Is(complaint.NoArgument) && len(c.Options) == 0 && slices.ContainsFunc(in.said.Usage, func(line string) bool { return strings.Contains(line, "--"+wanted) }) {
 		wanted = "--" + wanted
 	}
 	f := in.fromComplaint(argumentMissing, "the server needs %s as an argument", wanted)
 	switch {
 	case wanted == "" && c.Is(complaint.Usage):
 		f.Message = in.saying("the server prints its usage and ends, so it lacks a subcommand or another argument")
-		return f.with("usage", in.said.Usage[:min(len(in.said.Usage), 12)]...).help("add the arguments that start it as an MCP server; its instructions name them")
+		return f.help("add the arguments that start it as an MCP server; its instructions name them")
 	case wanted == "":
 		return in.advise(f.reworded(in.saying("the server lacks an argument")), "add it to the entry's args")
+	case slices.Contains(in.run.Words[in.run.Target+1:], wanted) && strings.Contains(in.output(), wanted+"="):
+		return f.reworded("the server takes the value of "+wanted+" only after an equals sign").help("write %s=VALUE as one argument, and its other options likewise", wanted)
 	case slices.Contains(in.run.Words[in.run.Target+1:], wanted):
 		return f.reworded("the option " + wanted + " lacks its value").help("put the value after it in the entry's args, or remove the option")
 	case len(c.Options) > 0 && !strings.Contains(wanted, "--"):
@@ -228,8 +235,8 @@ func statedNeed(in *inquiry) *Finding {
 		return f.reworded(in.saying("the server asks for " + in.said.Subject + ", although it gets that variable")).help("check its value; the server may also expect it in a settings file of its own")
 	case in.failedOn(complaint.NoVariable):
 		return in.advise(f.reworded(in.saying("the server lacks a setting")), "a stand-in for %s in its env changed nothing, so look in its instructions for where that goes, and in what form", in.said.Subject)
-	case in.failedOn(complaint.NoSetting) && in.checked().Reads != nil:
-		return in.advise(f.reworded(in.saying("the server lacks a setting")), "add it to the entry's env; its code or README names %s", some(in.checked().Reads, 4))
+	case in.failedOn(complaint.NoSetting) && len(in.said.Unsupplied(in.Trace.Observed)) > 0:
+		return in.advise(f.reworded(in.saying("the server lacks a setting")), "add it to the entry's env; it looks for %s", some(in.said.Unsupplied(in.Trace.Observed), 4))
 	case in.failedOn(complaint.NoSetting):
 		return in.advise(f.reworded(in.saying("the server lacks a setting")), "supply that as its instructions say")
 	case in.failedOn(complaint.Demand) && !in.Trace.Silent(), in.said.Command != "" && in.failedOn(in.said.Kind):

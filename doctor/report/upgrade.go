@@ -23,6 +23,9 @@ func upgrade(c *evidence.Case) {
 			tools.Defects = append(tools.Defects, evidence.Defect{Kind: evidence.RootType, Fault: bad.Fault, Tools: []string{bad.Tool}})
 		}
 	}
+	if checked := c.Facts.Checked; checked != nil && checked.Reads != nil && c.Trace.Observed == nil {
+		c.Trace.Observed = &evidence.Observed{Unset: checked.Reads}
+	}
 	for i, problem := range c.Server.Problems {
 		c.Server.Problems[i].InHeaders = problem.InHeaders || problem.Code == evidence.VariableUnresolved && strings.Contains(problem.Message, "headers")
 	}

@@ -72,7 +72,7 @@ func OfOperations(operations []evidence.Operation) (failures []Complaint) {
 		case c.Kind == Unknown && o.Code != "": // it was called off
 			continue
 		// A request's error repeats its socket's, which knows more. A connection that is made says nothing of a refused request.
-		case c.Kind == Unanswered && o.Kind == evidence.Requests && earlier.Seen.Kind == evidence.Connects && earlier.Seen.Until >= o.At,
+		case o.Code != "" && o.Kind == evidence.Requests && earlier.Seen.Kind == evidence.Connects && earlier.Seen.Until >= o.At,
 			c.Kind == Unknown && o.Kind == evidence.Connects && earlier.Seen.Kind == evidence.Requests,
 			c.Kind == Waiting && earlier.Kind != Waiting && o.Kind == evidence.Connects:
 			continue
@@ -141,13 +141,23 @@ const credentialEnding pattern = `_(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENT
 
 // UnsetCredentials lists the keys that a server was seen to look for in vain.
 func UnsetCredentials(observed *evidence.Observed) []string {
-	return slices.DeleteFunc(Unsupplied(observed), func(name string) bool { return !credentialEnding.Matches(name) })
+	return slices.DeleteFunc(Complaint{}.Unsupplied(observed), func(name string) bool { return !credentialEnding.Matches(name) })
 }
 
-// Unsupplied lists the credentials, addresses and paths that a server was seen to look for in vain.
-func Unsupplied(observed *evidence.Observed) []string {
-	const ofRuntime pattern = `^(?:DOTENV|NODE|PYTHON|NPM|UV|SSL|XDG|FASTMCP|PYDANTIC|OTEL|OPENSSL|REQUESTS|CURL)_?`
+const (
+	// suppliedEnding is how the names of credentials and addresses end. Unlike a path, a stand-in for one sends a server nowhere else on the disk.
+	suppliedEnding pattern = credentialEnding + `|(?:^|_)(?:APIKEY|URL|URI|DSN|ENDPOINT|ID|USERNAME|EMAIL|DOMAIN)$`
+	pathEnding     pattern = `_(?:DIR|PATH|FILE|FOLDER|ROOT)$`
+	// pathless is a runtime's error for a path that has no value at all, so that no data can have been opened.
+	pathless  pattern = `"path(?:s\[\d+\])?\W+argument must be .*Received undefined|os\.PathLike.*not '?NoneType`
+	ofRuntime pattern = `^(?:DOTENV|NODE|PYTHON|NPM|UV|SSL|XDG|FASTMCP|PYDANTIC|OPENSSL|REQUESTS|CURL)`
+)
+
+// Unsupplied lists the credentials and addresses that a server was seen to look for in vain. It adds the paths if
+// the complaint is about one without a value.
+func (c Complaint) Unsupplied(observed *evidence.Observed) []string {
 	return slices.DeleteFunc(slices.Clone(cmp.Or(observed, &evidence.Observed{}).Unset), func(name string) bool {
-		return !(credentialEnding + "|" + suppliedEnding + "|" + pathEnding).Matches(name) || ofRuntime.Matches(name) || dispensable.Matches(name)
+		wanted := suppliedEnding.Matches(name) || pathEnding.Matches(name) && pathless.Matches(c.Message)
+		return !wanted || ofRuntime.Matches(name) || dispensable.Matches(name)
 	})
 }

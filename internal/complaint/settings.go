@@ -64,35 +64,11 @@ func variablesIn(text string) []string {
 	return names
 }
 
-// suppliedEnding is how the names of credentials and addresses end. Unlike a path or a mode, a stand-in for one sends a server nowhere else on the disk.
-const suppliedEnding pattern = `(?:^|_)(?:KEY|APIKEY|TOKEN|PAT|SECRET|PASSWORD|URL|URI|DSN|ENDPOINT|ID|USERNAME|EMAIL|DOMAIN)$`
-
-// exampleKey is a variable in the example config of a README.
-const exampleKey pattern = `"([A-Z][A-Z0-9_]+)": *"`
-
 // dataFile is the name of a file of settings or data, as source code quotes it.
 const dataFile pattern = `["'\x60]([\w./~-]*\w\.(?:json|db|sqlite3?|duckdb))["'\x60]`
 
 // FilesNamedBy lists the files of settings or data that source code names.
 func FilesNamedBy(source string) []string { return appendNew(nil, dataFile.Groups(source)...) }
-
-const (
-	// pathless is a runtime's error for a path that has no value at all, so that no data can have been opened.
-	pathless   pattern = `"path(?:s\[\d+\])?" argument must be .*Received undefined|os\.PathLike.*not '?NoneType`
-	pathEnding pattern = `_(?:DIR|PATH|FILE|FOLDER|ROOT)$`
-)
-
-// VariablesReadBy lists the credentials and addresses that source code looks up, or that a README shows. It adds the
-// paths if the complaint is about one without a value.
-func VariablesReadBy(text string, c Complaint) []string {
-	var names []string
-	for _, name := range (lookedUp + "|" + exampleKey).Groups(text) {
-		if (suppliedEnding.Matches(name) || pathEnding.Matches(name) && pathless.Matches(c.Message)) && !dispensable.Matches(name) {
-			names = appendNew(names, name)
-		}
-	}
-	return names
-}
 
 // settings reads a message about a variable or a setting. Its kind is Unknown for any other.
 func (s *statement) settings(message []line) (Complaint, line) {

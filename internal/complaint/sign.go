@@ -29,6 +29,7 @@ const (
 	LacksExecutable Sign = "lacks-executable"
 	QuotesRequest   Sign = "quotes-request"
 	EndOfInput      Sign = "end-of-input"
+	ExtraField      Sign = "extra-field"
 	MixedZod        Sign = "mixed-zod"
 	Capabilities    Sign = "capabilities"
 	ContentLength   Sign = "content-length"

@@ -13,7 +13,7 @@ type Checked struct {
 	Given string `json:"given,omitempty"`
 	// Closed means that the server gave no reason, and that the loopback address in its entry refuses connections.
 	Closed bool `json:"closed,omitempty"`
-	// Reads are the credentials and addresses that the server's code or README names, and that the launch lacks.
+	// Reads are the variables that an earlier release found in the server's code.
 	Reads []string `json:"reads,omitempty"`
 	// Elsewhere is where a program that the server could not start is installed.
 	Elsewhere []Location `json:"elsewhere,omitempty"`
@@ -56,4 +56,10 @@ type Dependency struct {
 	// Floor is the lowest version that the server accepts, and AtRelease the newest that there was at its release.
 	Floor     string `json:"floor,omitempty"`
 	AtRelease string `json:"atRelease,omitempty"`
+}
+
+// Misnamed is a variable of the entry that nothing in the server's package reads, beside a similar one that is read and not set.
+type Misnamed struct {
+	Given string `json:"given" redact:"-"`
+	Read  string `json:"read" redact:"-"`
 }

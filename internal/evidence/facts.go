@@ -40,8 +40,9 @@ type Facts struct {
 	// Blank names the entry's variables that are empty.
 	Blank []string `json:"blank,omitempty"`
 
-	Checked *Checked `json:"checked,omitempty"`
-	Port    *Port    `json:"port,omitempty"`
+	Checked  *Checked  `json:"checked,omitempty"`
+	Misnamed *Misnamed `json:"misnamed,omitempty"`
+	Port     *Port     `json:"port,omitempty"`
 	// Copies are those of this server that were running before the doctor started it.
 	Copies []Copy `json:"copies,omitempty"`
 	// Leftovers are copies of this server whose parent has gone.

@@ -115,14 +115,18 @@ func withBash(l commandLine) [][]string {
 	return l.with(0, 1, l.sibling("bash"))
 }
 
-// withEqualsSign needs the server to show the option in that form.
+// withEqualsSign needs the server to show an option in that form. It then takes all of its options so.
 func withEqualsSign(l commandLine) [][]string {
-	for i, word := range l.words {
-		if value := l.word(i + 1); i > l.run.Target && strings.HasPrefix(word, "--") && value != "" && value[0] != '-' && strings.Contains(l.said, word+"=") {
-			return l.with(i, 2, word+"="+value)
+	words, shown := slices.Clone(l.words), false
+	for i := l.run.Target + 1; i+1 < len(words); i++ {
+		if word, value := words[i], words[i+1]; strings.HasPrefix(word, "--") && !strings.Contains(word, "=") && value != "" && value[0] != '-' {
+			words, shown = slices.Replace(words, i, i+2, word+"="+value), shown || strings.Contains(l.said, word+"=")
 		}
 	}
-	return nil
+	if !shown {
+		return nil
+	}
+	return [][]string{words}
 }
 
 func withSubcommand(l commandLine) [][]string {

@@ -165,7 +165,10 @@ func tellingStack(stacks [][]evidence.Frame) []evidence.Frame {
 // shortStack keeps the innermost frame of each library, and leaves out the plumbing.
 func shortStack(stack []evidence.Frame) (short []evidence.Frame) {
 	library := ""
-	for _, frame := range stack {
+	for i, frame := range stack {
+		if i+1 < len(stack) && stack[i+1].File == frame.File && stack[i+1].Line == frame.Line && strings.HasPrefix(frame.Function, "<") {
+			continue // the function around it has a name
+		}
 		frame.File = complaint.FileOf(frame.File)
 		owner := complaint.PackageOf(frame.File)
 		if !isPlumbing(frame) && (owner == "" || owner != library) && len(short) < maxFrames {

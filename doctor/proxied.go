@@ -139,7 +139,7 @@ func (d *Doctor) Observe(run *proxy.Options) (done func()) {
 	if obstacle == "" {
 		watch, err := hook.Start(d.options.Home)
 		if err == nil {
-			run.Env, run.Observed = watch.Into(environOf(run.Launch), false), watch.News
+			run.Env, run.Observed = watch.Into(environOf(run.Launch), false), watch.NewsSince
 			return watch.Close
 		}
 		obstacle = err.Error()

@@ -24,7 +24,7 @@ type Hooks struct {
 	// Explain words why the server could not be started.
 	Explain func(error) []string
 	// Observed may be nil. It gives what a hook has seen the server do since it was last called.
-	Observed func() evidence.Observed
+	Observed func(began time.Time) evidence.Observed
 	// Repair may be nil. It runs before the server starts, and says what it did or "".
 	Repair func() string
 }
@@ -44,7 +44,7 @@ func (r *run) recordObserved() {
 	if r.Observed == nil {
 		return
 	}
-	if news := r.Observed(); len(news.Operations)+len(news.Unset) > 0 {
+	if news := r.Observed(r.began); len(news.Operations)+len(news.Unset) > 0 {
 		r.recorder.Add(wire.Event{Type: recording.Seen}, &recording.Extra{Observed: &news})
 	}
 }

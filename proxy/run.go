@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
@@ -47,6 +48,7 @@ type Options struct {
 type run struct {
 	Options
 	recorder   *recorder.Recorder
+	began      time.Time
 	messages   *messages
 	in         *meteredReader
 	out, err   *meteredWriter
@@ -109,7 +111,7 @@ func (r *run) record() {
 	if r.Live {
 		options.Live = r.messages
 	}
-	r.recorder = recorder.Start(options)
+	r.began, r.recorder = time.Now(), recorder.Start(options)
 }
 
 func (r *run) tap(stream wire.Stream, chunk []byte) {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Observed is what a hook inside the server's runtime saw it do.
@@ -66,7 +67,7 @@ type Frame struct {
 }
 
 func (f Frame) String() string {
-	if f.Function == "" || f.Function[0] == '<' {
+	if f.Function == "" || strings.Contains(f.Function, "<") {
 		return fmt.Sprintf("%s:%d", f.File, f.Line)
 	}
 	return fmt.Sprintf("%s:%d (%s)", f.File, f.Line, f.Function)
@@ -83,8 +84,8 @@ func (o Operation) Peer() string {
 // OfNetwork reports whether it is a connection or a request.
 func (o Operation) OfNetwork() bool { return o.Kind == Connects || o.Kind == Requests }
 
-// clockSlack allows for the hook's clock and the doctor's being read apart.
-const clockSlack = 3
+// These allow for the hook's clock and the doctor's being read apart. The doctor's starts later, if at all.
+const earlySlack, lateSlack = 3, 40
 
 // During gives the operations that began between a call and its reply, each as it stood then. For nil it gives those of the start.
 func (t Trace) During(call *Call) (operations []Operation) {
@@ -93,9 +94,9 @@ func (t Trace) During(call *Call) (operations []Operation) {
 	} else if call == nil {
 		return slices.Clone(t.Observed.Operations)
 	}
-	end := call.At + call.Took + clockSlack
+	end := call.At + call.Took + lateSlack
 	for _, o := range t.Observed.Operations {
-		if o.At >= call.At-clockSlack && o.At <= end {
+		if o.At >= call.At-earlySlack && o.At <= end {
 			o.Open = o.Open || o.Until > end
 			operations = append(operations, o)
 		}
@@ -110,7 +111,7 @@ const maxKept = 100
 func (t *Trace) Keep(observed Observed) {
 	t.Observed = &observed
 	kept := slices.DeleteFunc(slices.Clone(observed.Operations), func(o Operation) bool {
-		inCall := slices.ContainsFunc(t.Calls, func(call Call) bool { return o.At >= call.At-clockSlack && o.At <= call.At+call.Took+clockSlack })
+		inCall := slices.ContainsFunc(t.Calls, func(call Call) bool { return o.At >= call.At-earlySlack && o.At <= call.At+call.Took+lateSlack })
 		return t.Call != nil && !inCall && o.Kind != Prints && o.Code == "" || t.Call == nil && t.End == EndReady && t.Tools.Count > 0 && !inCall && o.Kind != Prints
 	})
 	observed.Operations = kept[max(len(kept)-maxKept, 0):]

@@ -87,6 +87,12 @@ func (w *Watch) News() (news evidence.Observed) {
 	return news
 }
 
+// NewsSince is News with its times counted from a moment of the caller's.
+func (w *Watch) NewsSince(began time.Time) evidence.Observed {
+	w.began = began
+	return w.News()
+}
+
 // take joins a line to any earlier one about its operation, and gives that an id which no other process has.
 func (r *reader) take(process string, line []byte) (n note) {
 	if json.Unmarshal(line, &n) != nil || n.ID == 0 {

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     Fields = dict[str, Any]
-    Outcome = Callable[[Any, "BaseException | None"], "Fields | None"]
+    Outcome = Callable[[Any, "BaseException | None"], object]
     Watcher = Callable[..., "Outcome | None"]
 
 HERE = os.path.dirname(__file__)
@@ -100,7 +100,7 @@ def code_of(error: BaseException) -> str:
 
 def operation(kind: str, describe: Callable[[Any], Fields] = lambda _: {}, **fields: object) -> Outcome:
     number = begin(kind, **fields)
-    return lambda result, error: write(id=number, ended=now(), **({"code": code_of(error)} if error else describe(result)))  # type: ignore[func-returns-value]
+    return lambda result, error: write(id=number, ended=now(), **({"code": code_of(error)} if error else describe(result)))
 
 
 def quietly(action: Callable[..., Any] | None, *args: Any, **named: Any) -> Any:
@@ -163,10 +163,11 @@ def follow(owner: Any, name: str, watcher: Watcher) -> None:
 
 
 def on_failure(kind: str, **fields: object) -> Outcome:
-    return lambda _, error: note(kind, code=code_of(error), **fields) if isinstance(error, OSError) else None  # type: ignore[func-returns-value]
+    return lambda _, error: note(kind, code=code_of(error), **fields) if isinstance(error, OSError) else None
 
 
 names: dict[str, str] = {}  # of the addresses that were looked up
+ports: dict[str, int] = {}  # to which each host was last connected
 
 
 def as_text(host: str | bytes) -> str:
@@ -176,7 +177,9 @@ def as_text(host: str | bytes) -> str:
 def connecting(address: Any) -> Outcome:
     if isinstance(address, str):
         return operation("connect", path=address)
-    return operation("connect", host=names.get(address[0], address[0]), port=address[1], address=address[0])
+    host = names.get(address[0], address[0])
+    ports[host] = address[1]
+    return operation("connect", host=host, port=address[1], address=address[0])
 
 
 def watch_socket(socket: Any) -> None:
@@ -195,7 +198,7 @@ def watch_socket(socket: Any) -> None:
 
 def watch_ssl(ssl: Any) -> None:
     def greeting(self: Any, *_: Any) -> Outcome:
-        failed = on_failure("connect", host=self.server_hostname)
+        failed = on_failure("connect", host=self.server_hostname, port=ports.get(self.server_hostname))
         return lambda _, error: None if isinstance(error, (ssl.SSLWantReadError, ssl.SSLWantWriteError)) else failed(None, error)
 
     follow(ssl.SSLSocket, "do_handshake", greeting)
@@ -285,7 +288,7 @@ class Patcher:
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         if name not in PATCHES:
             return None
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not Patcher)), None)  # type: ignore[comparison-overlap]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not Patcher)), None)
         if spec and type(spec.loader).__name__ == "SourceFileLoader":
             follow(spec.loader, "exec_module", lambda module: lambda _, error: error or PATCHES[name](module))
         return spec
@@ -347,7 +350,7 @@ def start(folder: str) -> None:
     for name, patch in PATCHES.items():
         if name in sys.modules:
             quietly(patch, sys.modules[name])
-    sys.meta_path.insert(0, Patcher)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, Patcher)
     watch_builtins()
 
 

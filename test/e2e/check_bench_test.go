@@ -15,7 +15,7 @@ import (
 // releaseBuild compiles the product as it is shipped, since the test binary starts more slowly.
 func releaseBuild(b *testing.B) string {
 	path := filepath.Join(b.TempDir(), exe("mcp-doctor"))
-	build := exec.Command("go", "build", "-o", path, ".")
+	build := exec.Command("go", "build", "-o", path, "../../cmd/mcp-doctor")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)

@@ -135,13 +135,22 @@ func failedProgram(in *inquiry) *Finding {
 	return in.advise(f, "run %s in a terminal, to see whether it is set up and signed in", in.said.Subject)
 }
 
-// exitedInCode is a server that ends itself without a word.
-func exitedInCode(in *inquiry) *Finding {
+// exitStack is where the server ended itself, or nil.
+func (in *inquiry) exitStack() []evidence.Frame {
 	exit := in.seen(func(o evidence.Operation) bool { return o.Kind == evidence.Exits && len(o.Stack) > 0 })
-	if exit == nil || !in.exited() || !in.said.Wordless() || len(in.said.Frames) > 0 {
+	if exit == nil || !in.exited() {
 		return nil
 	}
-	return in.withOutput(exitedSilently.finding(observed, "the server ends itself%s, and gives no reason", withStatus(in.Trace.Exit))).at(exit.Stack).
+	return exit.Stack
+}
+
+// exitedInCode is a server that ends itself without a word.
+func exitedInCode(in *inquiry) *Finding {
+	// Ending on the notification is a fault of the handshake, which crash words.
+	if in.exitStack() == nil || !in.said.Wordless() || len(in.said.Frames) > 0 || in.Trace.Stage == evidence.StageInitialized {
+		return nil
+	}
+	return in.withOutput(exitedSilently.finding(observed, "the server ends itself%s, and gives no reason", withStatus(in.Trace.Exit))).at(in.exitStack()).
 		help("see what the code checks for at that place, or send the server's author a report")
 }
 

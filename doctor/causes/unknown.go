@@ -125,6 +125,8 @@ func crash(in *inquiry) *Finding {
 		help("see whether its error points to one of your settings; if not, send the server's author a report")
 	if in.said.Line != "" && !in.said.Survived {
 		f.Message = in.saying(f.at(in.said.Stack()).Message)
+	} else {
+		f.at(in.exitStack())
 	}
 	switch {
 	case in.Trace.End == evidence.EndNotStarted:

@@ -142,7 +142,7 @@ function watchSockets() {
     });
     // An ordinary listener would swallow an error that should end the server.
     socket.on(errorMonitor, quietly((error) => {
-      if (!connected) end({ code: codeOf(error), address: error.address });
+      if (!connected) end({ code: codeOf(error), address: /** @type {{address?: string}} */ (error).address });
       else if (codeOf(error) === "ECONNRESET") note("connect", { ...peer, began: Date.now(), code: "ECONNRESET" });
     }));
     socket.once("close", quietly((hadError) => {

@@ -36,6 +36,8 @@ type fault struct {
 	unsaved string
 }
 
+const namesOurPID = "it has to name the pid of this test"
+
 func is(server entry) func(*lab) entry { return func(*lab) entry { return server } }
 
 // checkFaults holds each row's saved case to the row. It launches those in live.txt, or with MCP_DOCTOR_TEST_ROWS=all every one.

@@ -53,7 +53,7 @@ func TestBackendFaults(t *testing.T) {
 		{name: "ends without a word", build: withSetting(is(fake("exit=1")), "MAP_URL", down), want: unreachable, certainty: "suspected"},
 		{name: "ends without a word while its service is up", want: "failed initialize crashed",
 			build: withSetting(is(fake("exit=1")), "MAP_URL", func(l *lab) string { return "maps://127.0.0.1:" + l.holdPort() })},
-		{name: "refused, and then another error", want: "failed initialize crashed", mentions: []string{"TypeError"},
+		{name: "refused, and then another error", want: unreachable, certainty: "suspected", mentions: []string{"TypeError"},
 			build: withSetting(node(connect+`return connect().on("error", e => { console.error(e); null.tiles; });`), "MAP_URL", down)},
 		{name: "starts without its service", want: "warning ready backend-unreachable",
 			build: withSetting(node(`console.error("Error: connect ECONNREFUSED " + new URL(process.env.MAP_URL).host);`), "MAP_URL", down)},
@@ -86,7 +86,7 @@ func TestFileFaults(t *testing.T) {
 		{name: "a folder", build: withSetting(node(readSettings), "MAP_FILE", func(l *lab) string { return l.work }), want: "failed initialize file-unusable", mentions: []string{"is a folder"}},
 		{name: "forbidden", build: diesSaying("open /var/lib/atlas/maps.db: permission denied"), want: "failed initialize file-forbidden", mentions: []string{"maps.db"}},
 		{name: "writes where it is started", build: diesSaying("OSError: [Errno 30] Read-only file system: 'logs'"), want: "failed initialize wrong-cwd", mentions: []string{"logs"}},
-		{name: "locked", want: "failed initialize file-locked", mentions: []string{"maps.db", "pid " + strconv.Itoa(os.Getpid())},
+		{name: "locked", unsaved: namesOurPID, want: "failed initialize file-locked", mentions: []string{"maps.db", "pid " + strconv.Itoa(os.Getpid())},
 			build: withSetting(diesSaying("sqlite3.OperationalError: database is locked"), "MAP_FILE", func(l *lab) string {
 				l.linuxOnly()
 				file, err := os.Open(l.write("maps.db", "maps"))
@@ -219,7 +219,7 @@ func TestStalls(t *testing.T) {
 	checkFaults(t, []fault{
 		{name: "long job first", flags: short, want: "failed initialize slow-start", mentions: []string{"Fetching tiles"},
 			build: node(`return setInterval(() => console.error("Fetching tiles: 4%"), 200);`)},
-		{name: "stuck after a job", flags: short, want: "failed initialize no-reply", build: is(fake("stderr=Loading tiles", "sleep=1h"))},
+		{name: "stuck after a job", flags: short, want: "failed initialize server-stuck", build: is(fake("stderr=Loading tiles", "sleep=1h"))},
 		{name: "handles one message of each read", flags: short, want: "failed tools/list request-overlooked", certainty: "confirmed",
 			build: node(`const emit = process.stdin.emit; process.stdin.emit = function (event, data) {
 				if (event !== "data") return emit.apply(this, arguments);

@@ -141,7 +141,7 @@ func TestStartUpFaults(t *testing.T) {
 		{name: "placeholder, fails", want: "failed initialize env-missing", mentions: []string{"ATLAS_KEY", "example"},
 			build: is(entry{Command: serverPath, Args: []string{"stderr=401", "exit=1"}, Env: map[string]string{"ATLAS_KEY": "YOUR_API_KEY"}})},
 		{name: "placeholder, starts", want: "warning ready env-missing", build: is(fake("--token", "<your-token>"))},
-		{name: "port taken", want: "failed initialize port-in-use", mentions: []string{"pid " + strconv.Itoa(os.Getpid())},
+		{name: "port taken", unsaved: namesOurPID, want: "failed initialize port-in-use", mentions: []string{"pid " + strconv.Itoa(os.Getpid())},
 			build: func(l *lab) entry { l.linuxOnly(); return fake("listen=" + l.holdPort()) }},
 		{name: "port taken, node", want: "failed initialize port-in-use", build: func(l *lab) entry {
 			return node(`require("net").createServer().listen(` + l.holdPort() + `, "127.0.0.1"); return;`)(l)

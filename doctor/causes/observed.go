@@ -159,7 +159,8 @@ func stuckInCode(in *inquiry) *Finding {
 	if len(hang) == 0 || !in.Trace.Silent() || in.ignoresStdin() && in.said.Started() != "" {
 		return nil
 	}
-	return in.withOutput(serverStuck.finding(observed, "the server had not answered %s after %s, and stands in its own code", in.Trace.Stage, in.Trace.Took)).at(hang).
+	state := cmp.Or(in.Trace.Activity, &evidence.Activity{State: evidence.Idle}).State
+	return in.withOutput(serverStuck.finding(observed, "the server had not answered %s after %s: it is %s", in.Trace.Stage, in.Trace.Took, state)).at(hang).
 		help("if it is only slow there, try a longer --timeout; otherwise send the server's author a report")
 }
 

@@ -31,9 +31,9 @@ func (d *Doctor) Await(ctx context.Context, configs []*clients.Config, name stri
 				continue
 			}
 			awaited = append(awaited, address)
-			d.options.Progress(server.Name, "waiting for it to come up")
+			d.options.Progress(server.Label(), "waiting for it to come up")
 			d.awaitOne(ctx, entry)
-			d.options.Progress(server.Name, "")
+			d.options.Progress(server.Label(), "")
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (d *Doctor) behindBridge(ctx context.Context, c *evidence.Case, script mcpc
 	for _, pair := range bridge.Headers {
 		d.options.Secrets.LearnConfigured(environ.Split(pair))
 	}
-	d.options.Progress(c.Server.Name, "checking its URL without the bridge")
+	d.options.Progress(c.Server.Label(), "checking its URL without the bridge")
 	script.OnNode, script.Patient, script.HelloLimit, script.Calls = true, false, 0, nil
 	script.Hold, script.Probes = 0, false // by default the bridge opens with initialize
 	waitOn := func(evidence.Trace) evidence.Ending { return "" }

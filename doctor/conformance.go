@@ -25,7 +25,7 @@ func (d *Doctor) probeConformance(ctx context.Context, s *subject) {
 	}
 	key := s.identity(mcpclient.Script{Offers: c.Trace.Hello.Protocol}, purpose{title: "conformance"})
 	if s.shared.launch(key, mcpclient.Script{}, 0) == nil {
-		d.options.Progress(c.Server.Name, "checking its conformance")
+		d.options.Progress(c.Server.Label(), "checking its conformance")
 		s.shared.remember(key, mcpclient.Script{}, &evidence.Case{Conformance: conformance.Run(ctx, d.conformanceOptions(s))})
 	}
 	c.Conformance = s.shared.launch(key, mcpclient.Script{}, 0).Conformance

@@ -196,7 +196,7 @@ func (d *Doctor) checkAll(ctx context.Context, subjects []*subject) {
 			s.guarded(func() { d.gatherLeads(s) })
 		}
 		s.cleanUp()
-		d.options.Progress(s.entry.Server.Name, "")
+		d.options.Progress(s.entry.Server.Label(), "")
 	}
 }
 
@@ -238,7 +238,7 @@ func (d *Doctor) firstLook(ctx context.Context, s *subject) {
 		s.budget = budget{limit: why.timeout}
 	}
 	d.examine(ctx, s, why)
-	d.options.Progress(s.entry.Server.Name, "")
+	d.options.Progress(s.entry.Server.Label(), "")
 	d.announce(ctx, s, isSettled(s.last) && !d.options.Conformance)
 }
 

@@ -94,7 +94,7 @@ func (d *Doctor) observe(ctx context.Context, s *subject, c *evidence.Case, scri
 	w := d.watch(ctx, c, s.vary.Stall, why.first)
 	launched := time.Now()
 	client := d.client(script, w.look)
-	client.Holding = func() { d.options.Progress(c.Server.Name, "leaving it idle for "+script.Hold.String()) }
+	client.Holding = func() { d.options.Progress(c.Server.Label(), "leaving it idle for "+script.Hold.String()) }
 	if c.Launch.Transport == evidence.Stdio {
 		d.converseWatched(ctx, client, c, why)
 	} else {

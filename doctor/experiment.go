@@ -109,7 +109,7 @@ func (d *Doctor) experiment(ctx context.Context, s *subject, trial causes.Trial)
 		return *objection
 	}
 	var e evidence.Experiment
-	d.options.Progress(s.entry.Server.Name, "trying: "+trial.Title)
+	d.options.Progress(s.entry.Server.Label(), "trying: "+trial.Title)
 	helps := func() bool {
 		d.examine(ctx, changed, why)
 		e.Trial, e.Verdict = causes.Summarise(changed.last, trial.Against), evidence.NoBetter
@@ -211,7 +211,7 @@ func (d *Doctor) repeatAlone(ctx context.Context, s *subject) {
 		return
 	}
 	const title = "start it while no other server starts"
-	d.options.Progress(s.entry.Server.Name, "trying it alone")
+	d.options.Progress(s.entry.Server.Label(), "trying it alone")
 	d.examine(ctx, s, purpose{title: title, first: true})
 	if after := causes.Summarise(s.last, ""); after.Works {
 		s.last.Experiments = append(s.last.Experiments, evidence.Experiment{ID: causes.Alone, Title: title, Verdict: evidence.Cured, Trial: after, Control: &before})

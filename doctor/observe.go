@@ -72,8 +72,10 @@ func (d *Doctor) observeAgain(ctx context.Context, s *subject) {
 		why.timeout = min(first.Trace.Took-activity.IdleFor, evidence.Ms(guessWait)).Duration() + hangWait
 		watched.vary.Stall = causes.Never
 	}
-	d.options.Progress(s.entry.Server.Name, "watching what it does")
+	d.options.Progress(s.entry.Server.Label(), "watching what it does")
+	before := s.budget
 	second := d.launch(ctx, &watched, why).Trace
+	s.budget = before // the time for experiments stays theirs
 	if second.Observed == nil || second.Stage != first.Trace.Stage || second.End != first.Trace.End && (!second.Silent() || !first.Trace.Silent()) {
 		return
 	}

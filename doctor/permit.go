@@ -56,7 +56,7 @@ func (d *Doctor) agreesToTry(s, changed *subject, trial causes.Trial, reach fixe
 	question := fmt.Sprintf("%s: the doctor can try to %s.\nIt asks first, because that %s.\n%sStart the server with this change?",
 		s.title(), trial.Title, reach.Risk(), d.describeChange(s.launch(), changed.launch()))
 	if _, asked := s.answers[question]; !asked {
-		d.options.Progress(s.entry.Server.Name, "")
+		d.options.Progress(s.entry.Server.Label(), "")
 		s.answers[question] = d.options.Ask(question)
 	}
 	return s.answers[question]
@@ -143,7 +143,7 @@ func (d *Doctor) mayCall(s *subject) bool {
 	}
 	question := s.title() + ": the tool " + s.called + " is not marked read-only, so it may have effects. Call it several more times to prove the cause?"
 	if _, asked := s.answers[question]; !asked && d.options.Ask != nil {
-		d.options.Progress(s.entry.Server.Name, "")
+		d.options.Progress(s.entry.Server.Label(), "")
 		s.answers[question] = d.options.Ask(question)
 	}
 	return s.answers[question]

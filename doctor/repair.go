@@ -238,14 +238,14 @@ func (d *Doctor) recheck(ctx context.Context, s *subject, changed *clients.Confi
 	now := d.newSubject(changed, after.entry) // what the logs show is history now
 	after.logs, after.entry.Server.Problems = now.logs, now.entry.Server.Problems
 	wasCall := causes.Classify(s.last).Stage == evidence.StageCall || repair.proposed && len(d.options.Calls) > 0
-	d.options.Progress(s.entry.Server.Name, "checking the repair")
+	d.options.Progress(s.entry.Server.Label(), "checking the repair")
 	if tried, opened := d.openedBrowser.Load(s.command); opened { // the trial of this very repair has to do
 		after.last = new(*tried.(*evidence.Case))
 	} else {
 		after.begin(&sharedLaunches{})
 		d.examine(ctx, after, purpose{title: "after the repair", first: true, calls: wasCall && d.mayCall(s)})
 	}
-	d.options.Progress(s.entry.Server.Name, "")
+	d.options.Progress(s.entry.Server.Label(), "")
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -56,8 +56,8 @@ func (d *Doctor) definitions(ctx context.Context, s *subject) ([]causes.Tool, er
 	if d.mayOpenBrowser(s) {
 		return nil, fmt.Errorf("%s is not started again for its tools, since it may open a browser; sign in first", s.title())
 	}
-	d.options.Progress(s.entry.Server.Name, "reading its tools")
-	defer d.options.Progress(s.entry.Server.Name, "")
+	d.options.Progress(s.entry.Server.Label(), "reading its tools")
+	defer d.options.Progress(s.entry.Server.Label(), "")
 	raw, ok := d.client(d.script(s, purpose{}), func(evidence.Trace) evidence.Ending { return "" }).Definitions(ctx, s.last.Launch)
 	if !ok {
 		return nil, fmt.Errorf("%s listed its tools once, but not a second time", s.title())

@@ -78,7 +78,7 @@ type Attempt struct {
 func (d *Doctor) Try(ctx context.Context, target Target, proposal fixes.Proposal, fix fixes.Fix) (Attempt, error) {
 	s := d.newSubject(target.Config, target.Entry)
 	defer s.cleanUp()
-	defer d.options.Progress(target.Server.Name, "")
+	defer d.options.Progress(target.Server.Label(), "")
 	var tried report.Tried
 	var changed *subject
 	var err error
@@ -117,7 +117,7 @@ func (d *Doctor) Try(ctx context.Context, target Target, proposal fixes.Proposal
 func (d *Doctor) start(ctx context.Context, s *subject, title string) {
 	s.begin(&sharedLaunches{})
 	s.budget = budget{limit: d.options.Timeout + d.margin(), searchLimit: searchTime}
-	d.options.Progress(s.entry.Server.Name, "trying: "+title)
+	d.options.Progress(s.entry.Server.Label(), "trying: "+title)
 	d.examine(ctx, s, purpose{title: title, first: true, calls: s.called != "" && d.mayCall(s)})
 }
 

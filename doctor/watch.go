@@ -41,7 +41,7 @@ func (d *Doctor) watch(ctx context.Context, c *evidence.Case, stall time.Duratio
 
 func (w *watcher) look(trace evidence.Trace) evidence.Ending {
 	if w.shows {
-		w.options.Progress(w.subject.Server.Name, describeWait(trace))
+		w.options.Progress(w.subject.Server.Label(), describeWait(trace))
 	}
 	if trace.Activity == nil {
 		return ""
@@ -59,7 +59,7 @@ func (w *watcher) look(trace evidence.Trace) evidence.Ending {
 func (w *watcher) suspect(sofar *evidence.Case) {
 	w.suspected = causes.Likely(sofar)
 	if w.suspected != "" {
-		w.options.Suspected(sofar.Server.Name, w.suspected)
+		w.options.Suspected(sofar.Server.Label(), w.suspected)
 	}
 }
 

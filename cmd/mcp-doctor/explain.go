@@ -15,7 +15,7 @@ import (
 
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "explain [CODE | WORDS]",
+		Use:   "explain [--json] [CODE | WORDS]",
 		Short: "Describe one cause in full, say what a client's error means, or list the causes",
 		// A client's words may look like a flag, as -32001 does.
 		DisableFlagParsing: true,
@@ -26,7 +26,12 @@ func (a *app) explainCommand() *cobra.Command {
 			if slices.Equal(args, []string{"--help"}) || slices.Equal(args, []string{"-h"}) {
 				return command.Help()
 			}
-			text, err := explanation(strings.TrimSpace(strings.TrimPrefix(strings.Join(args, " "), "-- ")))
+			others := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" })
+			words := strings.TrimSpace(strings.TrimPrefix(strings.Join(others, " "), "-- "))
+			text, err := explanation(words)
+			if err == nil && len(others) < len(args) {
+				text = report.ExplainJSON(words)
+			}
 			if err == nil {
 				_, err = io.WriteString(a.stdout, text)
 			}

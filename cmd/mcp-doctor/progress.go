@@ -180,7 +180,7 @@ func (p *progress) liveLines() []string {
 		if lines := p.linesOf(e); len(lines) == 1 {
 			working = append(working, lines...)
 		} else {
-			others = append(others, strings.Split(p.style.Wrap(strings.Join(lines, "\n")), "\n")...)
+			others = append(others, lines...)
 		}
 	}
 	lines := append(working, others...)
@@ -189,6 +189,12 @@ func (p *progress) liveLines() []string {
 	} else if len(servers) == 1 {
 		lines = append(lines, "  "+p.waitingLine(servers[0]))
 	}
+	if len(lines) == 0 {
+		return nil
+	}
+	narrower := p.style
+	narrower.Width-- // the last column has to stay free
+	lines = strings.Split(narrower.Wrap(strings.Join(lines, "\n")), "\n")
 	_, height := terminalSize(p.app.stderr)
 	lines = lines[max(len(lines)-max(height-2, 1), 0):]
 	for i, line := range lines {
@@ -213,8 +219,8 @@ func (p *progress) redraw(lines []string) {
 
 func (p *progress) printNews() {
 	for _, e := range p.examined {
-		// A pipe gets only the causes, and only once the check has turned out to be slow.
-		worthPiping := len(p.linesOf(e)) > 1 && time.Since(p.since) >= plainAfter
+		// A pipe gets each server's first cause, and only once the check has turned out to be slow.
+		worthPiping := e.printed == nil && len(p.linesOf(e)) > 1 && time.Since(p.since) >= plainAfter
 		if lines := p.linesOf(e); !slices.Equal(lines, e.printed) && (worthPiping || isTerminal(p.app.stderr)) {
 			e.printed = lines
 			fmt.Fprintln(p.app.stderr, p.style.Wrap(strings.Join(lines, "\n")))

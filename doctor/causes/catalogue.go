@@ -12,11 +12,13 @@ import (
 
 // Cause is one kind of fault, as `explain` and docs/causes.md describe it.
 type Cause struct {
-	Code Code
+	Code Code `json:"code"`
 	// Meaning, Detection and Remedy are sentences for the user.
-	Meaning, Detection, Remedy string
+	Meaning   string `json:"meaning"`
+	Detection string `json:"detection"`
+	Remedy    string `json:"remedy"`
 	// Owner is who can usually mend it.
-	Owner Owner
+	Owner Owner `json:"owner"`
 }
 
 // Owner is who has to act.

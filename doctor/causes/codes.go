@@ -1,6 +1,10 @@
 package causes
 
-import "mcp-doctor/internal/evidence"
+import (
+	"slices"
+
+	"mcp-doctor/internal/evidence"
+)
 
 // Code names a cause. It never changes once released. docs/causes.md describes each.
 type Code string
@@ -132,3 +136,8 @@ const (
 	noReply        Code = "no-reply"
 	clientGaveUp   Code = "client-gave-up"
 )
+
+// IsOpen reports whether the code says only how a server failed, and not why.
+func (c Code) IsOpen() bool {
+	return slices.Contains([]Code{crashed, exitedSilently, noReply, callFailed, callTimeout, initializeRejected, toolsListFailed}, c)
+}

@@ -84,7 +84,7 @@ func (f *Finding) at(stack []evidence.Frame) *Finding {
 
 // withObserved adds what was seen to a finding that has no cause, or says why nothing was.
 func (in *inquiry) withObserved(f *Finding) {
-	if !slices.Contains([]Code{crashed, exitedSilently, noReply, callFailed, callTimeout, initializeRejected, toolsListFailed}, f.Code) {
+	if !f.Code.IsOpen() {
 		return
 	}
 	if unseen := in.observed().Unseen; unseen != "" {

@@ -90,18 +90,16 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 	}
 	text := strings.Join(sentences, " ")
 	// For a server on the command line there is no file to edit, so the fix is all the help there is.
-	switch fixable := slices.ContainsFunc(all, func(f causes.Finding) bool { return f.Fix != "" && f.Help != f.Fix }); {
-	case !fixable || fixCommand == "":
-	case redact.HasMask(fixCommand):
-		text += " To repair what is marked fix, " + unmaskNote + " and run:\n  " + fixCommand
-	default:
-		text += " To repair what is marked fix, run:\n  " + fixCommand
-	}
-	if next != "" && !r.Reopened && fixCommand != "" {
-		text += "\n" + next
-	}
-	if unmended && !r.Reopened && !style.Reporting {
-		text += "\nTo ask for help, add --report report.md and post that file."
+	switch fixable := fixCommand != "" && slices.ContainsFunc(all, func(f causes.Finding) bool { return f.Fix != "" && f.Help != f.Fix }); {
+	case fixable && redact.HasMask(fixCommand):
+		return text + " To repair what is marked fix, " + unmaskNote + " and run:\n  " + fixCommand
+	case fixable:
+		return text + " To repair what is marked fix, run:\n  " + fixCommand
+	case r.Reopened:
+	case unmended && !style.Reporting:
+		return text + "\nTo ask for help, add --report report.md and post that file."
+	case next != "" && fixCommand != "":
+		return text + "\n" + next
 	}
 	return text
 }

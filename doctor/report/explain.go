@@ -1,7 +1,9 @@
 package report
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcp-doctor/doctor/causes"
@@ -47,4 +49,21 @@ func ExplainSymptom(symptom causes.Symptom) string {
 		text += causeInShort(cause)
 	}
 	return text + "\nTo find out which, run mcp-doctor: it starts each server as your client does,\nand reads your client's log. For one cause in full, run: mcp-doctor explain CODE\n"
+}
+
+// ExplainJSON gives the cause with this code, those that can lie behind these words, or with none all of them.
+func ExplainJSON(words string) string {
+	var found []causes.Cause
+	symptom, _ := causes.SymptomOf(words)
+	for _, area := range causes.Catalogue() {
+		found = append(found, area.Causes...)
+	}
+	var explained any = found
+	if cause, ok := causes.Lookup(causes.Code(strings.ToLower(strings.Trim(words, "[]")))); ok {
+		explained = cause
+	} else if words != "" {
+		explained = slices.DeleteFunc(found, func(cause causes.Cause) bool { return !slices.Contains(symptom.Causes, cause.Code) })
+	}
+	text, _ := json.MarshalIndent(explained, "", "  ") // plain data
+	return string(text) + "\n"
 }

@@ -48,7 +48,9 @@ func TestWholeScreens(t *testing.T) {
 		result Result
 		style  Style
 	}{
-		"mixed":         {runOf(workingOf("payroll"), noisy, off, lacking), Style{}},
+		"mixed": {runOf(workingOf("payroll"), noisy, off, lacking), Style{}},
+		"many": {runOf(workingOf("payroll"), workingOf("calendar"), off, lacking, crashOf("maps", "Error: Cannot find module 'left-pad'"),
+			crashOf("mail", "fatal: index is damaged")), Style{}},
 		"after-repair":  {runOf(workingOf("payroll"), noisy, workingOf("notes")), Style{Shown: &before, Repaired: []string{"notes"}}},
 		"all-clients":   {runOf(in("Cursor", *noisy), in("Zed", *noisy), in("Codex", *lacking), in("Goose", *workingOf(""))), Style{ByClient: true}},
 		"confirmed-fix": {ownRun(savedReport(t, "npx-cache-corrupt.md")), Style{}},

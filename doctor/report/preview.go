@@ -17,6 +17,8 @@ func Preview(c *evidence.Case, settled bool, secrets *redact.Redactor, style Sty
 	name := nameOf(s)
 	if style.ByClient {
 		name = titleOf(s)
+	} else if !c.Server.Rules.Generic() {
+		name += " (" + titleOf(s) + ")"
 	}
 	line = p.mark(statusMark(s)) + " " + name + "   " + s.inShort()
 	at := slices.IndexFunc(s.Findings, func(f causes.Finding) bool { return f.Severity != causes.Info })

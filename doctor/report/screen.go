@@ -32,9 +32,11 @@ func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCo
 	if style.ByClient {
 		p.byClient(r)
 	} else {
+		p.tabled = r.overview(style)
 		for _, file := range r.Configs {
 			p.config(r, file)
 		}
+		p.table()
 	}
 	if !style.ByClient || style.Interrupted {
 		p.blank()
@@ -49,7 +51,7 @@ func (r Result) Screen(w io.Writer, secrets *redact.Redactor, style Style, fixCo
 const stagesWidth = len("  x   connect x  initialize x  initialized x  tools/list x")
 
 func (p *page) config(r Result, file config) {
-	servers := slices.DeleteFunc(r.serversOf(file), func(s server) bool { return s.Status == causes.OK && p.alreadyShown(s) })
+	servers := slices.DeleteFunc(r.serversOf(file), func(s server) bool { return s.Status == causes.OK && p.alreadyShown(s) || p.tableSuffices(s) })
 	if len(servers)+len(file.Findings) == 0 && len(r.Servers) > 0 {
 		return
 	}
@@ -151,14 +153,14 @@ func (p *page) server(s server, width int) {
 	p.unread(s.Case.ClientLog)
 	p.conformance(s)
 	p.results(s)
-	for _, f := range p.shown(s.Findings) {
+	for _, f := range p.unsaid(s) {
 		p.blank()
 		p.finding(f, 4, "")
 	}
 	if p.Verbose {
 		p.logNotes(s.Case.ClientLog)
 		p.details(s.Case)
-	} else if len(s.Case.Launches) > 0 && s.Status == causes.Failed {
+	} else if len(s.Case.Launches) > 0 && s.Status == causes.Failed && p.tabled == nil {
 		p.line(4, "%s", p.paint(color.Faint, launchCount(s.Case)))
 		p.blank()
 	}

@@ -37,6 +37,8 @@ type page struct {
 	strings.Builder
 	// foreign means that the advice is for whoever made a report.
 	foreign bool
+	// tabled holds the servers of a check that ends in a table, or is nil.
+	tabled []server
 	// commands are those of the finding that is being written.
 	commands []string
 }

@@ -274,3 +274,11 @@ const (
 	PathAppended PathRule = "appended"
 	PathIgnored  PathRule = "ignored"
 )
+
+// Label tells a server from its namesake in another client.
+func (s Server) Label() string {
+	if s.Rules.Generic() {
+		return s.Name
+	}
+	return s.Name + " (" + s.Rules.Title + ")"
+}

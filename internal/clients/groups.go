@@ -243,7 +243,9 @@ func (c *Config) topLevel() group {
 		stem, _, _ := strings.Cut(strings.TrimPrefix(file, "."), ".")
 		g.slots, what = []slot{{name: nameOf(root, cmp.Or(stem, "server")), line: root.Line, node: root}}, "one entry on its own"
 	}
-	if c.Client.root == "" && root.Kind == document.Object {
+	// Under another name it is a snippet, such as the gateway's runbook shows.
+	isOwnFile := slices.ContainsFunc(c.Client.endings, func(ending string) bool { return endsWith(c.Path, ending) })
+	if c.Client.root == "" && root.Kind == document.Object && isOwnFile {
 		c.Problems = append(c.Problems, c.at(root, evidence.Problem{ID: "root", Code: evidence.ConfigWrongKey, Fatal: true,
 			Message: fmt.Sprintf("the file is %s, but %s", what, c.expectation()), Help: "put [ and ] around it"}))
 	}

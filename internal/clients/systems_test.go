@@ -217,3 +217,9 @@ func TestASoundEntryBesideOneThatCostsTheFile(t *testing.T) {
 		expect(t, "once mended", ids(mendAll(t, config)), "")
 	}
 }
+
+func TestTheGatewaysOwnFileMustBeAList(t *testing.T) {
+	const entry = `{"id": "notes", "type": "stdio", "url": "x", "enabled": true}`
+	expect(t, "its file", summary(load(t, "gateway", "/app/data/custom_servers.json", entry, linux())), "config-wrong-key!")
+	expect(t, "a snippet", summary(load(t, "gateway", "/tmp/notes.json", entry, linux())), "")
+}

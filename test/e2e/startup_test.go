@@ -81,6 +81,7 @@ func TestStartUpFaults(t *testing.T) {
 		{name: "optional node module", build: node(`try { require("tiles"); } catch (e) { console.error(e); }`), want: "ok ready"},
 		{name: "python module", build: python(pythonServer("import shapely_x", true)), want: "failed initialize module-missing", mentions: []string{"shapely_x"}},
 		{name: "module in the project's venv", fixed: true, want: "failed initialize module-missing", certainty: "confirmed", build: func(l *lab) entry {
+			l.unixOnly()
 			server := python(pythonServer("import shapely_x", true))(l)
 			l.write("extra/shapely_x.py", "")
 			l.write(".venv/pyvenv.cfg", "")

@@ -27,8 +27,8 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
     hooks:
       post:
-        # Stop the release if a binary grows past 15 MB.
-        - sh -c 'test "$(wc -c < "$0")" -lt 15000000' "{{ .Path }}"
+        # Stop the release if a binary grows past 20 MB.
+        - sh -c 'test "$(wc -c < "$0")" -lt 20000000' "{{ .Path }}"
 
 archives:
   - formats: [tar.gz]

@@ -2,6 +2,7 @@ package fixes
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func (d *draft) replace(change string) error {
 			}
 		}
 		if changed != nil {
-			d.titles = append(d.titles, "replace "+old+" by "+replacement+" in "+strings.Join(changed, " and "))
+			d.titles = append(d.titles, fmt.Sprintf("replace %q by %q in %s", old, replacement, strings.Join(changed, " and ")))
 			return nil
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,7 +18,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcp-doctor/doctor/report"
-	"mcp-doctor/fixes"
 	"mcp-doctor/internal/document"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/redact"
@@ -67,7 +65,7 @@ func run(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: environ.Env{OS: runtime.GOOS, Vars: os.Environ()},
 		dir: dir, args: args, secrets: redact.New()}
 	a.secrets.LearnInherited(a.env.Vars)
-	a.secrets.LearnArgs(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return args[0] == "try" && fixes.Borrows(arg) }))
+	a.secrets.LearnArgs(withoutProposal(args))
 	sweep := platform.AdoptOrphans()
 	defer sweep()
 	return a.execute(context.Background())

@@ -88,6 +88,18 @@ func (a *app) learnProposed(proposal fixes.Proposal) {
 		field, value, _ := strings.Cut(assignment, "=")
 		if kind, name, _ := strings.Cut(field, "."); kind != "args" && name != "" && !fixes.Borrows(value) {
 			a.secrets.LearnConfigured(name, value)
+		} else if !fixes.Borrows(value) {
+			a.secrets.LearnArgs([]string{value})
 		}
 	}
+}
+
+// withoutProposal leaves out the changes of try, in which a field such as env.API_KEY would be taken for a secret.
+func withoutProposal(args []string) (rest []string) {
+	for i, arg := range args {
+		if i == 0 || args[0] != "try" || !slices.Contains([]string{"--set", "--insert", "--unset", "--replace"}, args[i-1]) || slices.Contains(args[:i], "--") {
+			rest = append(rest, arg)
+		}
+	}
+	return rest
 }

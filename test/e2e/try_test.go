@@ -38,6 +38,8 @@ func TestTryMovesASecretUnseenAndCanBeUndone(t *testing.T) {
 	l.try(1, "no better", "--set", "env.OTHER={env.TOKEN}", "--fix", "--yes")
 	move := []string{"--set", "env.NOTES_PASS={env.TOKEN}", "--unset", "env.TOKEN"}
 	l.try(0, "confirmed", move...)
+	l.try(1, "set env.API_KEY to Bearer {env.TOKEN}, and remove env.TOKEN", "--set", "env.API_KEY=Bearer {env.TOKEN}", "--unset", "env.TOKEN")
+	l.try(1, "no better", "--set", "env.API_KEY="+madeUpSecret+"2")
 	if l.read(config) != before {
 		t.Fatal("the config was written without --fix, or for a change that does not help")
 	}

@@ -64,6 +64,8 @@ func (a *app) try(ctx context.Context, options checkOptions, proposal fixes.Prop
 	}
 	switch helped := result.Tried.Verdict.Helped(); {
 	case err != nil:
+	case target.Config.Plugin != nil && (options.showsScreen() || options.fix):
+		a.say(out, "Nothing was written: %v.", clients.ErrPlugin)
 	case options.fix && helped && target.Config.Path != "":
 		tried := result.Tried
 		if result, err = a.repair(ctx, d, attempt.Checkup, options, nil); !result.Changed() {

@@ -72,7 +72,7 @@ func (r Result) Attempt(w io.Writer, secrets *redact.Redactor, style Style) erro
 	verdict := map[evidence.Verdict]mark{evidence.Cured: good, evidence.Further: doubtful, evidence.Flaky: doubtful, evidence.NoBetter: bad}[t.Verdict]
 	p.blank()
 	p.hanging("  "+p.mark(verdict)+" ", 4, t.sentence())
-	if len(p.shown(s.Findings))+len(s.called()) > 0 || p.Verbose {
+	if len(p.shown(s.Findings))+len(s.called()) > 0 || r.Failed() || p.Verbose {
 		p.blank()
 		p.line(0, "With the change:")
 		p.config(r, r.Configs[0])

@@ -65,8 +65,10 @@ func specRules(c *evidence.Conformance, trace evidence.Trace) []specRule {
 func messageRules(transport evidence.Transport, modern bool) []specRule {
 	messages, paging := specSection{"Messages", "basic"}, specSection{"Pagination", "server/utilities/pagination"}
 	cancellation, capabilities := specSection{"Cancellation", "basic/utilities/cancellation"}, specSection{"Capability Negotiation", "basic/lifecycle"}
+	servesLists := "a capability that a server declares tells clients that they can ask for its list"
 	if modern {
 		cancellation.page, capabilities = "basic/patterns/cancellation", specSection{"Discovery", "server/discover"}
+		servesLists = "a server must serve the list of each capability that it declares"
 	}
 	requests := on(evidence.CheckDiscover, evidence.CheckList, evidence.CheckBadCursor, evidence.CheckUnknownMethod, evidence.CheckUnknownTool, evidence.CheckSideBySide)
 	return []specRule{
@@ -81,7 +83,7 @@ func messageRules(transport evidence.Transport, modern bool) []specRule {
 			"a notification must get no reply", func(p evidence.Probe) bool { return p.Stray != "" && p.Status < 400 }},
 		{on(evidence.CheckCancelFinished), Warning, cancellation, "a server must cope with a cancellation that comes too late", fatal},
 		// Templates are optional, and a list that fails for another reason, such as a database that is down, breaks no rule.
-		{on(evidence.CheckList), Warning, capabilities, "a server must serve the list of each capability that it declares", func(p evidence.Probe) bool {
+		{on(evidence.CheckList), Warning, capabilities, servesLists, func(p evidence.Probe) bool {
 			return p.Code == codeUnknownMethod && p.Method != "resources/templates/list"
 		}},
 

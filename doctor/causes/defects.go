@@ -41,7 +41,12 @@ func badSchema(in *inquiry) *Finding {
 
 // judgeDefects reports the defect that costs most in this client, or nil if no client minds any.
 func (in *inquiry) judgeDefects(cause Code, defects []evidence.Defect) *Finding {
-	reaction := func(d evidence.Defect) clients.Reaction { return clients.React(in.rules, d.Kind) }
+	reaction := func(d evidence.Defect) clients.Reaction {
+		if d.Kind == evidence.HeaderMark && in.Trace.HTTP != nil {
+			return clients.DropsTool
+		}
+		return clients.React(in.rules, d.Kind)
+	}
 	defects = slices.DeleteFunc(slices.Clone(defects), func(d evidence.Defect) bool { return reaction(d) == clients.Accepts && refusals(d.Kind) == "" })
 	if len(defects) == 0 {
 		return nil

@@ -47,6 +47,9 @@ const (
 	UntypedItems    DefectKind = "untyped-items"   // an array has no items, which JSON Schema allows and some models do not
 	TupleItems      DefectKind = "tuple-items"     // items is a list, which only the older drafts allow
 
+	// HeaderMark is an x-mcp-header for which 2026-07-28 makes every client on HTTP drop the tool.
+	HeaderMark DefectKind = "header-mark"
+
 	NullOutput    DefectKind = "null-output"
 	WrongOutput   DefectKind = "wrong-output"   // outputSchema is no object
 	OutputRoot    DefectKind = "output-root"    // its type, properties or required is not as the protocol demands

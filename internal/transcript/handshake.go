@@ -36,6 +36,14 @@ func Accepts(offered, chosen string) bool {
 	return chosen == offered || chosen == "2024-10-07" || slices.Contains(LegacyVersions(), chosen) && chosen < offered
 }
 
+// OnlyLater reports whether a reply to server/discover refuses its revision and names none but later ones.
+// A client has to choose among those, and may not fall back to initialize.
+func OnlyLater(reply wire.Object) bool {
+	failure := reply.Object("error")
+	supported := failure.Object("data").Texts("supported")
+	return string(failure["code"]) == "-32022" && len(supported) > 0 && slices.Min(supported) > ModernVersion
+}
+
 // IsHandshake reports whether a method decides if a server has started.
 func IsHandshake(method string) bool {
 	return method == Initialize || method == Discover || method == ListTools

@@ -70,6 +70,10 @@ func (t *Transcript) discovered(e *wire.Event) {
 	members := e.Members()
 	result := members.Object("result")
 	isModern := slices.Contains(result.Texts("supportedVersions"), ModernVersion) || members == nil && e.Kind == wire.Result
+	if t.trace.End == "" && t.trace.Offered == "" && OnlyLater(members) {
+		t.trace.Error, t.trace.Offered = rpcError(e), ModernVersion
+		t.End(e.At, evidence.EndRefused)
+	}
 	if t.trace.End != "" || t.trace.Hello != nil || !isModern {
 		return
 	}

@@ -145,6 +145,7 @@ func toolShape(tool wire.Object, modern bool) (defects toolDefects) {
 	}
 	defects.checkOutput(tool)
 	if modern {
+		defects.add(evidence.HeaderMark, markFault(tool.Object("inputSchema")))
 		defects = slices.DeleteFunc(defects, func(d evidence.Defect) bool {
 			return d.Kind == evidence.BooleanProperty || d.Kind == evidence.OutputRoot
 		})

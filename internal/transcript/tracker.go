@@ -20,7 +20,7 @@ const (
 	// maxOpen bounds the requests that are awaited at once, and maxCancelled those whose late reply is expected.
 	maxOpen      = 10000
 	maxCancelled = 2000
-	// requestTimeout is the error code of the TypeScript SDK.
+	// requestTimeout is the error code of the TypeScript SDK, which its servers and mcp-remote give other errors too.
 	requestTimeout = -32001
 )
 
@@ -250,7 +250,7 @@ func (t *Tracker) reply(at wire.Span, from wire.Side, m *wire.Message) (took wir
 		t.refused(at, r, m)
 	} else if m.Kind == wire.Error {
 		t.flag(Errored, at, r, describeError(from, m))
-		if m.Code == requestTimeout {
+		if m.Code == requestTimeout && timedOut(m.Reason, at-r.at) {
 			t.profile.Timeouts++
 		}
 	} else if failed {

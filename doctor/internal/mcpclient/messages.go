@@ -51,7 +51,7 @@ type Meta struct {
 func (t *dialogue) info() *ClientInfo { return &ClientInfo{t.Name, t.Release} }
 
 func (t *dialogue) meta() *Meta {
-	return &Meta{transcript.ModernVersion, json.RawMessage(`{}`), t.info()}
+	return &Meta{transcript.ModernVersion, t.capabilities(), t.info()}
 }
 
 func (t *dialogue) capabilities() json.RawMessage {

@@ -54,7 +54,8 @@ func (r *remote) header(accept, method string) http.Header {
 
 // headerText encodes what a header cannot hold, as 2026-07-28 has it.
 func headerText(text string) string {
-	if strings.TrimSpace(text) == text && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	looksEncoded := strings.HasPrefix(text, "=?base64?") && strings.HasSuffix(text, "?=")
+	if !looksEncoded && strings.TrimSpace(text) == text && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
 	}
 	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
@@ -66,6 +67,10 @@ func (r *remote) postStreamable(ctx context.Context, m outgoing) *evidence.Failu
 	header.Set("Content-Type", jsonType)
 	if m.Tool != "" && header.Get("Mcp-Method") != "" {
 		header.Set("Mcp-Name", headerText(m.Tool))
+		arguments := wire.AsObject(m.body).Object("params")["arguments"]
+		for name, value := range ask(r.talk, func(log *transcript.Transcript) transcript.Tool { return log.Tool(m.Tool) }).Headers(arguments) {
+			header.Set("Mcp-Param-"+name, headerText(value))
+		}
 	}
 	response, failure := r.client.Do(ctx, http.MethodPost, r.client.URL, header, m.body)
 	if response == nil {
@@ -81,8 +86,9 @@ func (r *remote) postStreamable(ctx context.Context, m outgoing) *evidence.Failu
 	}
 	switch {
 	case failure != nil:
-		if m.Method == transcript.Initialize && (failure.Status == http.StatusBadRequest || failure.Status == http.StatusNotFound) {
-			body, _ := response.Body(transcript.MaxMessage)
+		body, _ := response.Body(transcript.MaxMessage)
+		if m.Method == transcript.Initialize && (failure.Status == http.StatusBadRequest || failure.Status == http.StatusNotFound) ||
+			m.Method == transcript.Discover && transcript.OnlyLater(wire.AsObject(body)) {
 			r.refused(ctx, body, failure)
 		}
 		return failure

@@ -1,14 +1,46 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	_ "embed"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"mcp-doctor/doctor/causes"
 	"mcp-doctor/doctor/internal/mcpclient"
 	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 )
+
+//go:embed no_browser.cjs
+var noBrowser []byte
+
+// forBridge keeps mcp-remote from opening a browser unasked. With --sign-in it may, and is waited for.
+func (d *Doctor) forBridge(s *subject, launch evidence.Launch, client mcpclient.Client) mcpclient.Client {
+	if bridge, _ := launchers.Parse(launch.Argv).Bridge(environOf(launch).Lookup); bridge.URL == "" {
+		return client
+	}
+	if d.options.SignIn {
+		watch := client.Watch
+		client.Timeout = max(client.Timeout, cmp.Or(d.options.CallTimeout, consentWait))
+		client.Watch = func(sofar evidence.Trace) evidence.Ending {
+			if end := watch(sofar); !causes.MayOpenBrowser(&evidence.Case{Trace: sofar}) {
+				return end
+			}
+			return ""
+		}
+		return client
+	}
+	folder, err := s.scratchFolder()
+	script := filepath.Join(folder, "no-browser.cjs")
+	if err == nil && os.WriteFile(script, noBrowser, 0o600) == nil {
+		client.Preload = script
+	}
+	return client
+}
 
 // behindBridge talks to the server that a failed mcp-remote entry names. It is nil for any other entry.
 func (d *Doctor) behindBridge(ctx context.Context, c *evidence.Case, script mcpclient.Script) *evidence.Bridged {

@@ -50,7 +50,7 @@ func (d *Doctor) launch(ctx context.Context, s *subject, why purpose) *evidence.
 	c := &evidence.Case{OS: hostOS, Config: s.config.Path, Server: s.entry.Server, Launch: s.launch(), Sandbox: d.sandbox()}
 	c.Launch.Sockets = c.Launch.Sockets && c.Sandbox == "" // a runtime may not even ask what kind of socket it has
 	if why.first && s.depth == 0 {
-		c.ClientLog = s.logs.facts
+		c.ClientLog = d.sharedLog(s)
 	}
 	if !s.startable() || ctx.Err() != nil {
 		c.Trace = evidence.Trace{Stage: evidence.StageConfig, End: evidence.EndNotStarted}
@@ -96,7 +96,7 @@ func (d *Doctor) observe(ctx context.Context, s *subject, c *evidence.Case, scri
 	client := d.client(script, w.look)
 	client.Holding = func() { d.options.Progress(c.Server.Label(), "leaving it idle for "+script.Hold.String()) }
 	if c.Launch.Transport == evidence.Stdio {
-		d.converseWatched(ctx, client, c, why)
+		d.converseWatched(ctx, d.forBridge(s, c.Launch, client), c, why)
 	} else {
 		c.Trace = d.converse(ctx, s, c.Launch, client, why)
 	}

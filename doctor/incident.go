@@ -40,7 +40,7 @@ func addIncident(log *evidence.ClientLog, incident clientlog.Incident, history s
 func loggedFailure(incident clientlog.Incident) evidence.LoggedFailure {
 	run := incident.Run
 	logged := evidence.LoggedFailure{File: run.File, At: incident.At.Local(), Dir: run.Dir, Words: incident.Words(),
-		Times: incident.Times, Successes: incident.Successes}
+		Ready: run.Stage == evidence.StageReady, Times: incident.Times, Successes: incident.Successes}
 	if len(run.Argv) > 0 {
 		logged.Program = run.Argv[0]
 	}
@@ -51,7 +51,11 @@ func loggedFailure(incident clientlog.Incident) evidence.LoggedFailure {
 	if call := incident.Call; call != nil {
 		logged.Call, logged.Tool, logged.Replayable = true, call.Tool, call.Arguments != nil
 	}
-	if incident.Failure().Kind != clientlog.Unknown {
+	failure := incident.Failure()
+	logged.FromTool, logged.Unfinished = failure.Kind == clientlog.ToolError, failure.Unfinished
+	if failure.Kind == clientlog.Noisy {
+		logged.Trace = &evidence.Trace{Stage: run.Stage, End: evidence.EndGarbled, Stdout: evidence.Stdout{Noise: incident.Noise()}}
+	} else if failure.Kind != clientlog.Unknown {
 		logged.Trace = traceOf(incident)
 	}
 	return logged

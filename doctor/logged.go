@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -35,11 +36,16 @@ type logReading struct {
 	// lastFailed is the latest call that failed, even if that is history.
 	lastFailed   evidence.ToolCall
 	lastFailedAt time.Time
+	// arguments are those of each tool's last failed call that can be made again.
+	arguments map[string]json.RawMessage
 }
 
 // noteFailedCall prefers the later of two calls, unless only the earlier can be sent. It reports whether it took this one.
 func (reading *logReading) noteFailedCall(call evidence.ToolCall, at time.Time) (taken bool) {
 	sendable, wasSendable := call.Unsendable == "", reading.lastFailed.Unsendable == "" && !reading.lastFailedAt.IsZero()
+	if sendable {
+		reading.arguments[call.Tool] = call.Arguments
+	}
 	taken = sendable && !wasSendable || sendable == wasSendable && at.After(reading.lastFailedAt)
 	if taken {
 		reading.lastFailed, reading.lastFailedAt = call, at
@@ -54,6 +60,7 @@ func (d *Doctor) readLogs(config *clients.Config, entry clients.Entry, recorded 
 		return reading
 	}
 	reading.facts = &evidence.ClientLog{Notes: skipped.Notes, Unread: skipped.Unread, OnlyWitness: entry.Server.Sealed}
+	reading.arguments = map[string]json.RawMessage{}
 	reading.ranHere = slices.ContainsFunc(runs, func(run *clientlog.Run) bool { return platform.SameFile(run.Dir, d.options.Dir) })
 	if run := lastLaunch(runs); run != nil {
 		reading.launch = entry.LoggedLaunch(run)

@@ -25,15 +25,19 @@ type Session struct {
 	// SignIn signs in without asking first. It needs Accounts.
 	SignIn   bool
 	Accounts *Accounts
+	// WithArguments keeps the arguments of the calls that failed in a client. Otherwise Reporting asks about each.
+	WithArguments, Reporting bool
 }
+
+// asking lets servers that start side by side turn to the user one at a time.
+var asking sync.Mutex
 
 // Accounts hold the sign-ins of one run.
 type Accounts struct {
 	// Open sends the user to the page on which they sign in to a server.
 	Open func(server, link string)
 
-	// turn lets one sign-in happen at a time, and guards declined.
-	turn     sync.Mutex
+	// declined is guarded by asking.
 	declined []string
 	mu       sync.Mutex
 	all      []*signin.Account
@@ -68,14 +72,11 @@ func (a *Accounts) token(ctx context.Context, address, refused string) string {
 	return ""
 }
 
-// converse holds a launch's conversation, and holds it again after a sign-in if the server asks for one.
+// converse holds a remote server's conversation, and holds it again after a sign-in if the server asks for one.
 func (d *Doctor) converse(ctx context.Context, s *subject, launch evidence.Launch, client mcpclient.Client, why purpose) evidence.Trace {
 	hadAccount := d.options.Accounts.serving(launch.URL) != nil
 	trace := client.Converse(ctx, launch)
-	if trace.HTTP == nil {
-		return trace
-	}
-	if trace.HTTP.SignIn != nil && !hadAccount && why.first && d.signIn(ctx, s, client, launch, trace.HTTP.Challenge) {
+	if trace.HTTP != nil && trace.HTTP.SignIn != nil && !hadAccount && why.first && d.signIn(ctx, s, client, launch, trace.HTTP.Challenge) {
 		if trace.Call != nil { // those before the one that was turned away have had their effects
 			client.Calls = client.Calls[len(client.Calls)-len(trace.Unsent)-1:]
 		}
@@ -99,8 +100,8 @@ func (d *Doctor) signIn(ctx context.Context, s *subject, client mcpclient.Client
 	if accounts == nil || !d.options.SignIn && d.options.Ask == nil {
 		return false
 	}
-	accounts.turn.Lock()
-	defer accounts.turn.Unlock()
+	asking.Lock()
+	defer asking.Unlock()
 	if accounts.serving(launch.URL) == nil && !slices.Contains(accounts.declined, launch.URL) && ctx.Err() == nil {
 		d.options.Progress(name, "signing in")
 		if !d.options.SignIn && !d.options.Ask(fmt.Sprintf("%s needs a sign-in. The doctor keeps the token only for this check. Sign in now, in your browser?", name)) {

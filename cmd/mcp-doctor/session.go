@@ -17,8 +17,9 @@ import (
 
 // sessionOptions say how a session with a server is opened and kept.
 type sessionOptions struct {
-	wait, hold time.Duration
-	signIn     bool
+	wait, hold            time.Duration
+	signIn, withArguments bool
+	given                 func(flag string) bool
 }
 
 func (o *sessionOptions) register(command *cobra.Command) {
@@ -26,12 +27,15 @@ func (o *sessionOptions) register(command *cobra.Command) {
 	flags.Var((*seconds)(&o.wait), "wait", "first wait up to this long for a URL to come up")
 	flags.BoolVar(&o.signIn, "sign-in", false, "sign in through your browser where a server asks for that")
 	flags.Var((*seconds)(&o.hold), "hold", "leave the session idle for this long, and then use it again")
+	flags.BoolVar(&o.withArguments, "with-arguments", false, "put the arguments of calls that failed in your client into the report")
+	o.given = flags.Changed
 }
 
 func (a *app) session(o sessionOptions) doctor.Session {
 	accounts := &doctor.Accounts{Open: a.browse}
 	cobra.OnFinalize(accounts.Close)
-	return doctor.Session{Wait: o.wait, Hold: o.hold, SignIn: o.signIn, Accounts: accounts}
+	return doctor.Session{Wait: o.wait, Hold: o.hold, SignIn: o.signIn, Accounts: accounts,
+		WithArguments: o.withArguments, Reporting: o.given != nil && o.given("report")}
 }
 
 // browse prints the link too, unmasked and on one line, for a machine without a browser.

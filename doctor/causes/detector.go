@@ -36,6 +36,7 @@ func failureDetectors() []detector {
 		{"inside-sandbox", anywhere, insideSandbox},
 		{"running-copy", anywhere, runningCopy},
 		{"ended-when-idle", process, lostWhenIdle}, // no trial would wait as long
+		{"forgotten-behind-bridge", process, forgottenBehindBridge},
 
 		// These ask for a second look, whose trace may replace the one that all below read.
 		{"skip-probe", anywhere, skipProbe},

@@ -70,7 +70,7 @@ func (c conversation) failedSignIn() *Finding {
 			f.with("note", "the client ID is the entry's; "+c.caller()+" may use another redirect than the doctor")
 		}
 	case evidence.StepWait:
-		f.reworded("the sign-in was never finished: the browser did not come back with your consent").by(user).
+		f.reworded("the sign-in was never finished, as the browser did not come back with your consent").by(user).
 			help("run it again and agree in a browser on this machine; if the page shows an error, that is the cause")
 	case evidence.StepDenied:
 		f.reworded("consent to the sign-in was denied").by(user).help("run it again and agree; if you did, ask your administrator to let your account use this app")

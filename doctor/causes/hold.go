@@ -89,16 +89,18 @@ const (
 // reactionTo says what the user's client does next. It was measured with the releases in docs/remote.md.
 func (in *inquiry) reactionTo(loss sessionLoss) string {
 	measured := map[string]map[sessionLoss]bool{
-		"claude-code": {processEnded: true},
-		"codex":       {processEnded: false},
+		"claude-code": {processEnded: true, forgottenProperly: true},
+		"codex":       {processEnded: false, forgottenProperly: true, forgottenOddly: false},
 		"gemini":      {processEnded: false},
 		"opencode":    {processEnded: false},
 	}
 	switch recovers, known := measured[in.rules.Client][loss]; {
+	case in.rules.Client == "claude-code" && loss == forgottenOddly:
+		return "Claude Code connects again only if it knows the answer's words, such as \"No valid session ID\""
 	case recovers:
 		return in.caller() + " connects again at the next call, so only what the server held in memory is lost"
 	case known:
-		return in.caller() + " does not connect again, so each call fails until you reconnect it"
+		return in.caller() + " does not connect again, so calls fail or hang until you reconnect it"
 	}
 	return "some clients connect again by themselves; in others each call fails until you reconnect"
 }

@@ -32,6 +32,8 @@ func stageOf(logged evidence.LoggedFailure) evidence.Stage {
 	switch {
 	case logged.Call:
 		return evidence.StageCall
+	case logged.Ready:
+		return evidence.StageReady
 	case logged.Trace == nil:
 		return evidence.StageInitialize
 	}
@@ -52,6 +54,10 @@ func (in *inquiry) fromClientLog(own []Finding) (findings []Finding) {
 		f := in.judgeLogged(logged)
 		if f.Severity == Error {
 			f.Severity = Warning
+		}
+		// A bridge that waited for a sign-in has had it, if it works now.
+		if f.Code == httpAuth && !logged.Call && in.Launch.Transport == evidence.Stdio {
+			f.Severity = Info
 		}
 		if in.superseded(logged, f, own) {
 			continue
@@ -84,9 +90,16 @@ func (in *inquiry) superseded(logged evidence.LoggedFailure, f *Finding, own []F
 // judgeLogged puts what a log says through the same detectors as a launch of our own.
 func (in *inquiry) judgeLogged(logged evidence.LoggedFailure) *Finding {
 	f := in.loggedCause(logged)
-	lead := fmt.Sprintf("in %s on %s", in.caller(), evidence.Moment(logged.At))
+	if logged.Unfinished && f.Code != stdoutNoise {
+		f.with("note", "the log stops here, so it does not show whether the server went on").Certainty = suspected
+	}
+	when := " on " + evidence.Moment(logged.At)
+	if logged.At.Unix() == 0 { // the log has no times
+		when = ""
+	}
+	lead := "in " + in.caller() + when
 	if logged.Tool != "" && !logged.Dropped && f.Code != callFailed && f.Code != callTimeout && f.Code != resultInvalid { // those name the tool
-		lead = fmt.Sprintf("when %s called %s on %s", in.caller(), logged.Tool, evidence.Moment(logged.At))
+		lead = fmt.Sprintf("when %s called %s%s", in.caller(), logged.Tool, when)
 	}
 	f.Message, f.Subject.Logged = lead+", "+f.Message, true
 	f.decidedBy("client-log")
@@ -115,10 +128,15 @@ func (in *inquiry) loggedCause(logged evidence.LoggedFailure) *Finding {
 	}
 	unexplained := failedInClient.finding(observed, "the server failed: %s", cmp.Or(logged.Words, "the log does not say why")).
 		help("reconnect it in %s; if it fails again, run `%s` to record what happens", in.caller(), in.wrapCommand())
+	if f := in.loggedByURL(logged); f != nil {
+		return f
+	}
 	remote := in.Launch.Transport != evidence.Stdio
 	switch {
 	case logged.Trace == nil, remote && !logged.Call:
 		return unexplained
+	case logged.Trace.End == evidence.EndGarbled && !logged.Call:
+		return in.loggedNoise(logged)
 	case logged.Trace.End == evidence.EndNotStarted:
 		return cmp.Or(in.notFoundByClient(logged), unexplained)
 	}
@@ -130,6 +148,12 @@ func (in *inquiry) loggedCause(logged evidence.LoggedFailure) *Finding {
 	past.Launch.Env = slices.DeleteFunc(slices.Clone(in.Launch.Env), in.isInherited)
 	past.Launch.Source, past.Launch.Origin = evidence.Recorded, logged.File
 	f := cmp.Or(newInquiry(past).explain(), unexplained)
+	if logged.Unfinished && f.Code == crashed {
+		f.reworded("the server's last words were: " + clipped(newInquiry(past).said.Line))
+	}
+	if f.Code == crashed && len(logged.Trace.Stderr) == 0 && in.ClientLog.OnlyWitness {
+		f.help("the log does not say why; run mcp-doctor on the machine that has the server, which starts it and shows its error")
+	}
 	if logged.Call && logged.Times == 1 && logged.Successes > 0 && mayBeCallersMistake(f.Code) {
 		f.Severity = Info // a tool that works may still refuse one request
 	}
@@ -140,6 +164,16 @@ func (in *inquiry) loggedCause(logged evidence.LoggedFailure) *Finding {
 		f.Certainty = suspected // a log does not show whether the text shared a line with the reply
 	}
 	return f
+}
+
+func (in *inquiry) loggedNoise(logged evidence.LoggedFailure) *Finding {
+	noise := logged.Trace.Stdout.Noise
+	f := stdoutNoise.finding(observed, "the server printed other text than messages on stdout").with("stdout", noise[max(len(noise)-3, 0):]...).
+		help("turn the server's logging off, or tell its author to write it to stderr")
+	if logged.Unfinished {
+		return f.as(Warning)
+	}
+	return f.reworded(f.Message + ", and the client dropped it")
 }
 
 func (in *inquiry) wrapCommand() string {

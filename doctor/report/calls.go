@@ -80,10 +80,13 @@ func (m *markup) call(s server) {
 // FailedCalls gives the failed calls of a reopened report, to be made again, and the name of their server.
 func (r Result) FailedCalls() (failed []evidence.ToolCall, server string) {
 	for _, s := range r.Servers {
+		failed = loggedCalls(s.Case)
 		for _, call := range s.Case.Trace.Calls {
 			again := evidence.ToolCall{Tool: call.Tool, Arguments: json.RawMessage(cmp.Or(call.Values, "{}"))}
 			switch {
 			case call.Method != "" || call.End == evidence.EndReady && s.Stage != evidence.StageCall:
+				continue
+			case call.Values == "" && slices.ContainsFunc(failed, func(logged evidence.ToolCall) bool { return logged.Tool == call.Tool }):
 				continue
 			case call.Values == "" && len(call.Arguments) > 0:
 				again.Unsendable = "the report gives only its arguments' names: " + strings.Join(call.Arguments, ", ")

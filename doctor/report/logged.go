@@ -2,11 +2,13 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"mcp-doctor/doctor/causes"
 	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/redact"
 )
 
 // byLog sums up a server that was judged by its client's log alone.
@@ -51,12 +53,32 @@ func loggedOutput(log *evidence.ClientLog) (lines []string) {
 	return lines
 }
 
+// loggedCalls are those that failed in the client, to be made again.
+func loggedCalls(c *evidence.Case) (calls []evidence.ToolCall) {
+	for _, failure := range cmp.Or(c.ClientLog, &evidence.ClientLog{}).Failures {
+		call := evidence.ToolCall{Tool: failure.Tool, Arguments: json.RawMessage(failure.Arguments)}
+		switch {
+		case !failure.Replayable:
+			continue
+		case failure.Arguments == "":
+			call.Unsendable = "the report lacks its arguments, which its author can add with --with-arguments"
+		case redact.HasMask(failure.Arguments) || !json.Valid(call.Arguments):
+			call.Unsendable = "its arguments were masked or cut"
+		}
+		calls = append(calls, call)
+	}
+	return calls
+}
+
 // loggedSections give the stderr of each failure in a client's log.
 func (m *markup) loggedSections(log *evidence.ClientLog) {
 	if log == nil {
 		return
 	}
 	for _, failure := range log.Failures {
+		if failure.Arguments != "" && failure.Arguments != "{}" {
+			m.section("Arguments of the call that failed in the client", []string{failure.Tool + " " + failure.Arguments})
+		}
 		if failure.Trace != nil {
 			m.section("Stderr in the client's log, "+evidence.Moment(failure.At), failure.Trace.Stderr)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
+	"mcp-doctor/internal/lazy"
 )
 
 // ClaudeCode is the log of one server in one session, as Claude Code 2.1.358 writes it.
@@ -22,21 +23,59 @@ type claudeCodeReader struct {
 	log *Log
 	// lastError is the latest "error" line of no known kind. The text of an isError result is logged so.
 	lastError string
+	// members are those of a record that runs over several lines.
+	members string
 }
 
-func (c *claudeCodeReader) read(line string) bool {
-	record, ok := decode[struct {
-		Debug, Error, Cwd, SessionID string
-		Timestamp                    time.Time
-	}](c.log, line)
-	if !ok || record.Timestamp.IsZero() || record.Debug+record.Error == "" {
+type claudeCodeRecord struct {
+	Debug, Error, Cwd, SessionID string
+	Timestamp                    time.Time
+}
+
+const (
+	recordMember lazy.Pattern = `^"(?:debug|error|timestamp|sessionId|cwd)":`
+	debugLine    lazy.Pattern = `^(?:(\S+) )?\[(DEBUG|ERROR)\] MCP server "([^"]+)":? (.+)`
+)
+
+// read also takes the indented JSON list that releases of 2025 wrote, or any part of it, and the output of --debug.
+func (c *claudeCodeReader) read(line string) (known bool) {
+	line = strings.TrimSpace(line)
+	switch {
+	case strings.HasPrefix(line, `"`) && recordMember.Matches(line):
+		c.members += line
+		return false
+	case strings.HasPrefix(line, "}") && c.members != "":
+		line, c.members = "{"+c.members+"}", ""
+	case strings.Contains(line, `] MCP server "`) && debugLine.Matches(line):
+		return c.readDebugLine(debugLine.Regexp().FindStringSubmatch(line))
+	}
+	records, _ := decode[[]claudeCodeRecord](c.log, "["+strings.Trim(line, "[],")+"]")
+	for _, record := range records {
+		known = c.take("", record) || known
+	}
+	return known
+}
+
+func (c *claudeCodeReader) readDebugLine(match []string) bool {
+	at, err := time.Parse(time.RFC3339, match[1])
+	if err != nil {
+		at = time.Unix(0, 0)
+	}
+	if match[2] == "ERROR" {
+		return c.take(match[3], claudeCodeRecord{Error: match[4], Timestamp: at})
+	}
+	return c.take(match[3], claudeCodeRecord{Debug: match[4], Timestamp: at})
+}
+
+func (c *claudeCodeReader) take(server string, record claudeCodeRecord) bool {
+	at := record.Timestamp
+	if at.IsZero() || record.Debug+record.Error == "" {
 		return false
 	}
-	at := record.Timestamp
 	if strings.HasPrefix(record.Debug, "Starting connection") {
-		c.log.start("", at)
+		c.log.start(server, at)
 	}
-	run := c.log.run("", at)
+	run := c.log.run(server, at)
 	run.Dir, run.Session = record.Cwd, record.SessionID
 	if record.Error != "" {
 		c.readError(run, at, record.Error)
@@ -74,10 +113,16 @@ func (c *claudeCodeReader) readError(run *Run, at time.Time, text string) {
 func (c *claudeCodeReader) readDebug(run *Run, at time.Time, text string) {
 	tool := between(text, "Tool '", "' ")
 	switch {
-	case strings.HasPrefix(text, "Successfully connected"):
-		c.log.connected("", at, evidence.StageReady)
-	case strings.HasPrefix(text, "Connection failed after "):
+	case startsWithAny(text, "Successfully connected", "Connection established"):
+		c.log.connected(run.Server, at, evidence.StageReady).grievance = Failure{}
+	case startsWithAny(text, "Connection failed after ", "Connection failed: "):
 		run.failStart(claudeCodeStartFailure(at, text))
+	case startsWithAny(text, "HTTP Connection failed after ", "SSE Connection failed after "):
+		run.grievance = interpret(at, after(text, ": "))
+	case strings.HasPrefix(text, "Tool call returned 40") && len(run.Calls) > 0:
+		if failure := run.Calls[len(run.Calls)-1].Failure; failure != nil {
+			failure.Text = text // the call's own line says only "Unauthorized"
+		}
 	case strings.HasPrefix(text, "Sending SIGINT"):
 		run.stopped = run.Stage == evidence.StageReady // a start that fails is ended so before it is logged
 	case strings.HasPrefix(text, "Calling MCP tool: "):

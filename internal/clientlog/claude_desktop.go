@@ -25,6 +25,8 @@ type desktopReader struct {
 	// metadata gathers an object that runs over several lines. It is nil outside one.
 	metadata   []string
 	launchOpen bool
+	// early is what an excerpt has in front of its first line with a time.
+	early []Line
 }
 
 func (d *desktopReader) read(line string) bool {
@@ -42,6 +44,10 @@ func (d *desktopReader) read(line string) bool {
 		d.log.start(server, at)
 	}
 	d.latest = d.log.run(server, at)
+	if len(d.latest.Stderr) == 0 && strings.HasPrefix(text, "Server transport closed") {
+		d.latest.Stderr = d.early
+	}
+	d.early = nil
 	if before, opened := strings.CutSuffix(text, " {"); opened {
 		text, d.metadata = before, []string{}
 	}
@@ -77,6 +83,10 @@ func desktopLine(line string) (at time.Time, server, level, text string, ok bool
 
 func (d *desktopReader) readUntimed(line string) {
 	switch {
+	case line == fence:
+		d.latest, d.early = nil, nil
+	case d.latest == nil && d.log.pasted:
+		d.early = appendLines(d.early, time.Time{}, line)
 	case d.latest == nil:
 	case d.metadata == nil:
 		d.latest.addStderr(d.latest.LastLine, line)
@@ -100,12 +110,15 @@ func (d *desktopReader) readEvent(run *Run, at time.Time, level, text string) {
 		d.fromClient(run, at, after(text, ": "))
 	case strings.HasPrefix(text, "Message from server: "):
 		d.fromServer(run, at, after(text, ": "))
-	case startsWithAny(text, "Shutting down server", "Client transport closed"), strings.Contains(text, "(intentional shutdown)"):
+	case strings.HasPrefix(text, "Shutting down server"), strings.Contains(text, "(intentional shutdown)"):
 		run.stopped = true
+	case strings.HasPrefix(text, "Client transport closed"):
+		run.stopped = run.stopped || !run.serverLeft || run.Failure != nil
 	case strings.HasPrefix(text, "Server transport closed unexpectedly"), strings.HasPrefix(text, "Server disconnected"):
 		words, _, _ := strings.Cut(firstSentence(text), ",")
 		run.fail(Failure{At: at, Kind: Closed, Text: words})
 	case strings.HasPrefix(text, "Server transport closed"):
+		run.serverLeft = true
 		run.failStart(Failure{At: at, Kind: Closed, Text: text})
 	case isNoise:
 		run.addNoise(at, stray)

@@ -46,13 +46,19 @@ type Log struct {
 	Cut bool
 
 	// zone is that of times which name none.
-	zone    *time.Location
+	zone *time.Location
+	// pasted means that it may be an excerpt, with other text around it.
+	pasted  bool
 	current map[string]*Run
 }
 
 // Read parses the wanted lines of a file.
 func (f *Format) Read(file string, lines []string, zone *time.Location) *Log {
-	log := &Log{zone: zone, current: map[string]*Run{}}
+	return f.read(file, lines, &Log{zone: zone})
+}
+
+func (f *Format) read(file string, lines []string, log *Log) *Log {
+	log.current = map[string]*Run{}
 	read := f.reader(log)
 	for _, line := range lines {
 		line = strings.TrimRight(line, "\r\n")
@@ -92,19 +98,25 @@ const maxKept = 2 << 20
 func Recognise(file string, lines iter.Seq[string], zone *time.Location) (format *Format, best *Log) {
 	formats := []*Format{ClaudeCode(), ClaudeCodeTranscript(), ClaudeDesktop(), Codex(), Gemini(), Copilot(), CopilotTranscript(), VSCode(), Cursor()}
 	tails := make([]Tail, len(formats))
-	for line := range lines {
-		raw := []byte(line)
-		for i, f := range formats {
-			if f.Wants(raw) {
-				tails[i].Add(line, len(line), maxKept)
+	var around paste
+	for pasted := range lines {
+		for _, line := range around.lines(pasted) {
+			raw := []byte(line)
+			for i, f := range formats {
+				if f.Wants(raw) {
+					tails[i].Add(line, len(line)+1, maxKept)
+				}
 			}
 		}
 	}
 	for i, f := range formats {
-		log := f.Read(file, tails[i].Lines, zone)
+		log := f.read(file, tails[i].Lines, &Log{zone: zone, pasted: true})
 		if len(log.Runs) > 0 && log.Known > 0 && (best == nil || log.Known > best.Known) {
 			format, best, log.Cut = f, log, tails[i].Cut
 		}
+	}
+	if best != nil {
+		best.failUnfinished()
 	}
 	return format, best
 }

@@ -53,6 +53,15 @@ func (i Incident) Stderr() (lines []string) {
 	return lines
 }
 
+// Noise gives the last lines of stdout that were no messages.
+func (i Incident) Noise() (lines []string) {
+	hide := i.Run.hider()
+	for _, line := range i.during(i.Run.Noise) {
+		lines = append(lines, hide(line.Text))
+	}
+	return lines
+}
+
 func (i Incident) impliedEvents() []wire.Event {
 	run, failure := i.Run, i.Failure()
 	if failure.Kind == NotStarted {

@@ -33,6 +33,10 @@ type Run struct {
 	Dropped       []Dropped
 
 	stopped bool
+	// serverLeft means that the server closed its end before the client did.
+	serverLeft bool
+	// grievance is the client's last complaint about the connection, which it may have got over.
+	grievance Failure
 }
 
 // Line is one line of a server's output.

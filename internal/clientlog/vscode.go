@@ -94,7 +94,14 @@ func (v *vscodeReader) readFailure(run *Run, line editorLine) bool {
 		v.withdrawWait(run)
 		run.failStart(interpret(at, text))
 	case strings.HasPrefix(text, "Connection state: Error "):
-		run.failStart(interpret(at, after(text, "Error ")))
+		run.grievance = interpret(at, after(text, "Error "))
+		run.failStart(run.grievance)
+	case strings.HasPrefix(text, "Error reading from async stream"):
+		run.grievance = interpret(at, text)
+	case strings.HasPrefix(text, "Failed to set MCP server log level"): // it is asked for after the handshake, and is optional
+		if strings.Contains(text, "MPC -") {
+			run.reach(evidence.StageReady)
+		}
 	case line.level == "info" && strings.Contains(text, " spawn "):
 		if f := interpret(at, text[strings.Index(text, "spawn "):]); f.Kind == NotStarted {
 			run.failStart(f)

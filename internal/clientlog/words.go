@@ -22,6 +22,8 @@ type Failure struct {
 	Code int
 	// Exit is set where the client logs the status.
 	Exit *evidence.Exit
+	// Unfinished means that the log stops before the client says what came of it.
+	Unfinished bool
 }
 
 // Kind is one way to fail.
@@ -34,6 +36,7 @@ const (
 	Invalid    Kind = "invalid"    // the reply broke the protocol
 	Rejected   Kind = "rejected"   // a JSON-RPC error
 	ToolError  Kind = "tool-error" // a result with isError
+	Noisy      Kind = "noisy"      // other text on stdout
 	Unknown    Kind = "unknown"
 
 	cancelled Kind = "cancelled" // by the user, which is no failure
@@ -66,7 +69,7 @@ var phrases = sync.OnceValue(func() []phrase {
 
 const (
 	wrappers lazy.Pattern = `(?s)^(?:(?:Error: )?(?:McpError: )?(?:MCP error|Mcp error:|JSON-RPC error:|MPC) (-?\d+):|MCP server '[^']*':|MCP request failed:|` +
-		`failed to initialize MCP client:|handshaking with MCP server failed:|tool call error: .*?Caused by:)\s*`
+		`Transport send error: Transport \[.*?\] error:|failed to initialize MCP client:|handshaking with MCP server failed:|tool call error: .*?Caused by:)\s*`
 	exitCode lazy.Pattern = `exit(?:ed with)? code (-?\d+)`
 )
 

@@ -3,7 +3,7 @@ package evidence
 import "time"
 
 // ClientLog is what the user's own client has written down about a server.
-// It never holds the arguments of a call, or a result that succeeded.
+// It never holds a result that succeeded, and the arguments of a call only if the user has agreed.
 type ClientLog struct {
 	// OnlyWitness means that the doctor did not start the server, so that the verdict rests on the log alone.
 	OnlyWitness bool `json:"onlyWitness,omitempty"`
@@ -37,10 +37,17 @@ type LoggedFailure struct {
 	Call    bool   `json:"call,omitempty"`
 	Dropped bool   `json:"dropped,omitempty"`
 	Tool    string `json:"tool,omitempty"`
+	// Ready means that the server had started.
+	Ready bool `json:"ready,omitempty"`
+	// FromTool means that the words are the tool's own result.
+	FromTool bool `json:"fromTool,omitempty"`
+	// Unfinished means that the log stops at these words, and does not show what came of them.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Rewritten means that the config has been written since, and nothing shows whether this entry has changed.
 	Rewritten bool `json:"rewritten,omitempty"`
 	// Replayable means that the call's arguments are on record.
-	Replayable bool `json:"replayable,omitempty"`
+	Replayable bool   `json:"replayable,omitempty"`
+	Arguments  string `json:"arguments,omitempty"`
 	// Times counts the failures in a row, and Successes the recent calls of the same tool that worked.
 	Times     int `json:"times"`
 	Successes int `json:"successes,omitempty"`

@@ -74,6 +74,8 @@ type Client struct {
 	Slots chan struct{}
 	// Watch gets the trace so far, now and then while a reply is awaited. It returns a reason to stop waiting, or "".
 	Watch func(evidence.Trace) evidence.Ending
+	// Preload is a script that Node loads before a local server, or "".
+	Preload string
 	// Holding is told when a hold begins.
 	Holding func()
 	// Token may be nil. It gives the bearer token for a URL, or "", and is told of one that has just been refused.

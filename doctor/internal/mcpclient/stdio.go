@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/launchers"
 	"mcp-doctor/internal/transcript"
@@ -64,8 +67,12 @@ func startProcess(_ context.Context, talk *dialogue) error {
 	talk.link, talk.start = p, time.Now()
 	p.activeAt = talk.start
 
+	launch := talk.launch
+	if env := (environ.Env{OS: runtime.GOOS, Vars: launch.Env}); talk.Preload != "" {
+		launch.Env = env.With(fmt.Sprintf(`NODE_OPTIONS=%s --require "%s"`, env.Get("NODE_OPTIONS"), filepath.ToSlash(talk.Preload))).Vars
+	}
 	input, feed := io.Pipe()
-	session, err := proxy.Start(talk.launch, proxy.Ends{In: input, Out: io.Discard, Err: io.Discard}, p.tap)
+	session, err := proxy.Start(launch, proxy.Ends{In: input, Out: io.Discard, Err: io.Discard}, p.tap)
 	if err != nil {
 		p.freeSlot()
 		return err

@@ -43,6 +43,9 @@ type logReading struct {
 // noteFailedCall prefers the later of two calls, unless only the earlier can be sent. It reports whether it took this one.
 func (reading *logReading) noteFailedCall(call evidence.ToolCall, at time.Time) (taken bool) {
 	sendable, wasSendable := call.Unsendable == "", reading.lastFailed.Unsendable == "" && !reading.lastFailedAt.IsZero()
+	if reading.arguments == nil {
+		reading.arguments = map[string]json.RawMessage{}
+	}
 	if sendable {
 		reading.arguments[call.Tool] = call.Arguments
 	}
@@ -60,7 +63,6 @@ func (d *Doctor) readLogs(config *clients.Config, entry clients.Entry, recorded 
 		return reading
 	}
 	reading.facts = &evidence.ClientLog{Notes: skipped.Notes, Unread: skipped.Unread, OnlyWitness: entry.Server.Sealed}
-	reading.arguments = map[string]json.RawMessage{}
 	reading.ranHere = slices.ContainsFunc(runs, func(run *clientlog.Run) bool { return platform.SameFile(run.Dir, d.options.Dir) })
 	if run := lastLaunch(runs); run != nil {
 		reading.launch = entry.LoggedLaunch(run)

@@ -280,10 +280,18 @@ func (in *inquiry) firstFinding(seen source) *Finding {
 			continue
 		}
 		if f := d.detect(in); f != nil {
-			return f.decidedBy(d.id)
+			return in.withUnsent(f.decidedBy(d.id), seen)
 		}
 	}
 	return nil
+}
+
+// withUnsent keeps a check from passing with a warning when the call that was asked for was never made.
+func (in *inquiry) withUnsent(f *Finding, seen source) *Finding {
+	if unsent := in.Trace.Unsent; len(unsent) > 0 && in.Trace.Call == nil && f.Severity == Warning && f.Code != sandboxed && seen != behindBridge {
+		f.as(Error).with("call", unsent[0]+" was not called")
+	}
+	return f
 }
 
 func (in *inquiry) remarks() (findings []Finding) {

@@ -48,7 +48,7 @@ func (c conversation) failedSignIn() *Finding {
 	case evidence.StepIdentity:
 		f.reworded("the doctor cannot sign in, since the server takes only clients that publish a client ID document").by(user).
 			help("sign in from %s; to check the tools here, put a client ID in the entry, or a token in its headers", c.caller())
-		if len(c.Trace.Unsent) == 0 && c.Trace.Call == nil {
+		if c.Trace.Call == nil {
 			f.unchecked()
 		}
 	case evidence.StepListen:

@@ -11,9 +11,6 @@ const ownClientID pattern = `(?i)client_?id`
 func (c conversation) needsSignIn() *Finding {
 	f := httpAuth.finding(observed, "the server is reachable and needs you to sign in").as(Warning).
 		help("add --sign-in to check its tools too; %s needs a sign-in of its own", c.caller())
-	if len(c.Trace.Unsent) > 0 {
-		f.as(Error).Message += ", so " + c.Trace.Unsent[0] + " was not called"
-	}
 	if broken := c.brokenSignIn(); broken != nil {
 		f = broken
 	}

@@ -74,7 +74,7 @@ func (a *Account) authorize(ctx context.Context, back *callback, verifier string
 	a.options.Open(a.link(state, verifier))
 	refused := make(chan error, 1)
 	look := time.AfterFunc(lookAfter, func() {
-		page, _ := url.Parse(a.link(rand.Text(), verifier)) // with a state of its own, so that the user's is not disturbed
+		page, _ := url.Parse(a.link(rand.Text(), verifier))                      // with a state of its own, so that the user's is not disturbed
 		_, failure := a.web.Fetch(ctx, http.MethodGet, page, http.Header{}, nil) //nolint:bodyclose // it is in memory
 		if failure != nil && failure.Status/100 == 4 && refusesClient.Matches(failure.Body) && (failure.Status == http.StatusBadRequest || !strings.Contains(failure.Body, "<")) {
 			refused <- refusal{failure}

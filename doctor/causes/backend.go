@@ -2,6 +2,7 @@ package causes
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -57,9 +58,13 @@ func (in *inquiry) backendFinding() *Finding {
 	case in.said.Is(complaint.Unresolved) && in.takesUserForHost(host):
 		return in.fromComplaint(settingInvalid, "the password in a URL of the entry holds a #, / or ?, so the server takes the user's name for the host").
 			help("in the password, write %%23 for #, %%2F for /, %%3F for ? and %%40 for @")
+	case in.said.Is(complaint.Unresolved) && (host == "http" || host == "https"):
+		return in.fromComplaint(settingInvalid, "the server wants a bare host name, and takes %s for it%s", host, in.setIn()).help("remove %s:// from %s", host, in.whereSet())
 	case in.said.Is(complaint.Unresolved):
 		f.Message += ": there is no such host, or the DNS look-up fails"
 		return in.advise(f, "check the network and any VPN, and the host's name in %s", in.whereSet())
+	case in.leftUnanswered():
+		return in.advise(f.reworded(address+in.setIn()+" takes the server's request, but has not answered in time"), "that service is stuck or overloaded: restart it or try later, and look at its own log")
 	case in.said.Seen != nil && in.said.Is(complaint.Unanswered):
 		f.Message += ": " + howItEnded(in.said.Seen.Code)
 	case local && in.run.Role == launchers.RunsContainer:
@@ -81,6 +86,17 @@ func (in *inquiry) backendFinding() *Finding {
 	return in.advise(f, "check the network, any VPN, proxy or firewall, and the address in %s", in.whereSet())
 }
 
+// leftUnanswered reports whether the connection for a request was made, and the server then stopped waiting.
+func (in *inquiry) leftUnanswered() bool {
+	request := in.said.Seen
+	return request != nil && request.Kind == evidence.Requests && in.said.Is(complaint.Unanswered) && howItEnded(request.Code) == tooLate &&
+		in.seen(func(o evidence.Operation) bool {
+			return o.Kind == evidence.Connects && o.Peer() == request.Peer() && !o.Open && o.Code == ""
+		}) != nil
+}
+
+const tooLate = "it has not answered in time"
+
 // howItEnded words the error of a connection that was neither refused nor unknown.
 func howItEnded(code string) string {
 	switch {
@@ -89,7 +105,7 @@ func howItEnded(code string) string {
 	case strings.HasSuffix(code, "UNREACH"):
 		return "there is no route to it"
 	}
-	return "it has not answered in time"
+	return tooLate
 }
 
 func (in *inquiry) takesUserForHost(host string) bool {
@@ -165,6 +181,10 @@ func failingBackend(in *inquiry) *Finding {
 		return in.advise(f, "wait, or raise the account's limit; a key of your own often has a higher one")
 	case strings.HasPrefix(status, "5"):
 		return in.advise(f, "see whether that service is up, and try again later")
+	case status == "410":
+		return f.by(author).help("that service has removed what the server asks for: update the server, or tell its author")
+	case in.Trace.Call != nil && len(in.Trace.Call.Arguments) > 0:
+		return in.advise(f, "check the call's arguments, %s, since they may name what is not there; then the whole address, with its path, in %s", some(in.Trace.Call.Arguments, 4), in.whereSet())
 	}
 	return in.advise(f, "check the whole address, with its path, in %s", in.whereSet())
 }
@@ -199,6 +219,10 @@ func (in *inquiry) credentialsFinding() *Finding {
 		f := in.fromComplaint(envMissing, "%s rejects the server with HTTP %s, and %s is not set", in.backendName(), in.said.Value, unset[0]).about(unset[0])
 		f.Certainty = suspected
 		return f.help("add %s to the entry's env", unset[0])
+	}
+	if seen := in.said.Seen; seen != nil && seen.Status == http.StatusForbidden && !seen.Credential && in.credentials() == nil {
+		return in.advise(in.fromComplaint(backendError, "%s%s forbids the server's request with HTTP 403", in.backendName(), in.setIn()),
+			"see in that service's own settings whether it allows this kind of request, and from your address; or it may want a key, and the entry holds none")
 	}
 	f := in.fromComplaint(credentialsRejected, "%s", in.saying("the server's credentials are rejected by "+in.backendName()))
 	if given := in.credentials(); given != nil && in.heldIn() != "" && !slices.Contains(given, in.heldIn()) {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcp-doctor/internal/clients"
-	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 )
@@ -51,33 +49,6 @@ func unansweredQuestion(in *inquiry) *Finding {
 	}
 	return in.withCallError(callFailed.finding(suspected, "%s could not be checked: it sends %s, which only a person or a model can answer", call.Name(), call.Asked[0])).
 		unchecked().by(client).help("try it in your client, and record that with mcp-doctor wrap")
-}
-
-func (in *inquiry) withCallError(f *Finding) *Finding {
-	if failure := in.Trace.Error; failure.Code != 0 {
-		in.withReply(f)
-	} else if lines := strings.Split(strings.TrimSpace(failure.Message), "\n"); len(lines) > 1 {
-		f.with("result", lines[:min(len(lines), 4)]...)
-	}
-	return f.with("stderr", in.stderr[max(len(in.stderr)-3, 0):]...)
-}
-
-func failedCall(in *inquiry) *Finding {
-	call := in.Trace.Call
-	if call == nil || call.Error == nil {
-		return nil
-	}
-	said, logged := clip.FirstLine(call.Error.Message, 2*maxQuote), complaint.Read(call.Stderr...)
-	f := callFailed.finding(observed, "%s fails: %s", call.Name(), said)
-	// Frameworks keep an exception's text from the client, and log it.
-	if !logged.Wordless() && !strings.Contains(call.Error.Message, logged.Message) && !strings.Contains(logged.Message, said) {
-		f.Message += "; meanwhile the server logs: " + clipped(logged.Message)
-	}
-	action := "do what the error says"
-	if len(call.Arguments) > 0 {
-		action += ", and check the arguments: " + some(call.Arguments, 4)
-	}
-	return in.withCallError(f).help("%s; if the call is right, send the server's author a report", action)
 }
 
 // firstCall asks about each tool call that succeeded.

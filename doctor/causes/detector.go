@@ -194,6 +194,8 @@ func failureDetectors() []detector {
 		// What is left is described without a cause. A call has words of its own.
 		{"hung-call", process | urlCall, hungCall},
 		{"failed-file", process, failedFile},
+		{"unfollowed-redirect", process, unfollowedRedirect},
+		{"buggy-call", process, buggyCall},
 		{"failed-call", process | urlCall, failedCall},
 		{"gave-up", process, gaveUp}, // the client may have left a server that was well
 		{"wordless-backend", process, wordlessBackend},

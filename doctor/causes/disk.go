@@ -142,7 +142,7 @@ func (in *inquiry) unusableFinding() *Finding {
 		return in.fromComplaint(settingInvalid, "%s is not valid JSON", in.heldIn()).help("correct it; within the entry, each of its quotes needs a backslash")
 	case path == "" && in.Trace.Error == nil && !in.said.Says(complaint.AboutJSON):
 		return in.advise(f.reworded(in.saying("the server's settings or data are damaged, or were written by another version")), "correct that file, or rename it if the server can make a new one")
-	case path == "":
+	case path == "", in.said.Is(complaint.Unparsable) && checked.File != nil && !file.Exists:
 		return nil // what it could not parse may as well be a message or a service's answer
 	case file.IsDir:
 		return f.reworded(path+in.setIn()+" is a folder (a directory), where the server needs a file").help("put the path of a file in %s", in.whereSet())

@@ -97,7 +97,7 @@ func (in *inquiry) withObserved(f *Finding) {
 	if o := in.seen(func(o evidence.Operation) bool { return o.Kind == evidence.UsesFile }); o != nil && in.Trace.Call != nil {
 		f.with("observed", describeOperation(*o))
 	}
-	if unset := complaint.UnsetCredentials(in.Trace.Observed); len(unset) > 0 {
+	if unset := in.said.Unsupplied(in.Trace.Observed); len(unset) > 0 {
 		f.with("not set", some(unset, 4)+", which the server looked for")
 	}
 }

@@ -20,28 +20,35 @@ const (
 	namesURL pattern = `(?i)(?:URL|URI|ENDPOINT)$`
 	// bareAddress has a dot or a port, or is this machine.
 	bareAddress pattern = `^((?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?|[\w-]+:\d+)(?:/\S*)?$`
-	notWeb      pattern = `(?i)DATABASE|DB_|POSTGRES|PG|SQL|REDIS|MONGO|NEO4J|AMQP|KAFKA|MQTT|LDAP|WS_|GRPC|OTLP`
+	// brokenScheme is http:// or https:// with a sign lost or doubled.
+	brokenScheme pattern = `^(https?(?::/?|//?|::/+|:///+|;//|:\\\\+))\w`
+	notWeb       pattern = `(?i)DATABASE|DB_|POSTGRES|PG|SQL|REDIS|MONGO|NEO4J|AMQP|KAFKA|MQTT|LDAP|WS_|GRPC|OTLP`
 )
 
-// schemeless is the address of a service without its http://, unless the server has shown that it understands it.
+// schemeless is the address of a service without its http://, or with a slip in it, unless the server has shown that it understands it.
 func schemeless(in *inquiry) *Finding {
 	if !in.mayDependOnSurroundings() || in.Trace.Silent() || in.said.Seen != nil && in.said.Seen.Status != 0 ||
 		in.said.OfLoading() && !in.said.Is(complaint.Moved) || in.failedOn(complaint.NoVariable, complaint.NoArgument, complaint.NoProgram) {
 		return nil
 	}
 	check := func(name, value string, edit func(url string) clients.Edit) *Finding {
+		mistyped := brokenScheme.Group(value)
+		value = strings.TrimPrefix(value, mistyped)
 		address := bareAddress.Group(value)
 		understood := in.said.OfNetwork() && in.said.Subject == address && !in.said.IsProse() ||
 			in.seen(func(o evidence.Operation) bool { return o.Peer() == address || o.Host == address }) != nil
 		if !namesURL.Matches(name) || notWeb.Matches(name) || address == "" || understood {
 			return nil
 		}
-		scheme := "https://"
-		if host, _, _ := strings.Cut(address, ":"); complaint.IsLoopback(host) {
+		scheme, fault := "https://", "lacks its scheme, such as"
+		if host, _, _ := strings.Cut(address, ":"); !strings.HasPrefix(mistyped, "https") && (mistyped != "" || complaint.IsLoopback(host)) {
 			scheme = "http://"
 		}
+		if mistyped != "" {
+			fault = "starts with " + mistyped + " for"
+		}
 		fix := fixes.Fix{ID: "add-scheme", Title: fmt.Sprintf("write %s at the start of %s", scheme, name), Reach: fixes.Respelling, Edit: edit(scheme + value)}
-		f := in.withStderr(settingInvalid.finding(suspected, "the address in %s lacks its scheme, such as %s", name, scheme)).help("%s", fix.Title)
+		f := in.withStderr(settingInvalid.finding(suspected, "the address in %s %s %s", name, fault, scheme)).help("%s", fix.Title)
 		if verdict := in.prove(f, fix); verdict == evidence.NoBetter || verdict == evidence.Flaky {
 			return nil
 		}
@@ -119,11 +126,17 @@ func lacksSubcommand(in *inquiry) *Finding {
 	return f
 }
 
+// usageRow is a command or an option with its description, in a list that has no heading.
+const usageRow pattern = `^ {1,4}-{0,2}[a-z][\w-]* {2,}[A-Za-z]`
+
 // withUsage shows the server's instructions beside a failure that they may explain.
 func (in *inquiry) withUsage(f *Finding) {
 	usage := in.said.Usage
 	if usage == nil && in.diedAtStart() {
 		usage = complaint.Read(in.Trace.Stdout.Noise...).Usage
+	}
+	if usage == nil && in.diedAtStart() && f.Code == crashed {
+		usage = slices.DeleteFunc(slices.Clone(in.Trace.Stderr), func(line string) bool { return !usageRow.Matches(line) })
 	}
 	if f.Certainty != confirmed && slices.Contains([]Code{argumentMissing, argumentInvalid, crashed, exitedSilently, setupNeeded}, f.Code) {
 		f.with("usage", usage[:min(len(usage), 16)]...)

@@ -6,8 +6,8 @@ const (
 	// advice is a sentence that tells the reader what to do.
 	advice pattern = `(?i)^(?:(?:[-*•]|\d+[.)]|or|then|hint:?|tip:?|help:|fix:|solution:|action:) )*(?:please|make sure|ensure|try|run|re-?run|see|visit|check|verify|set|use|install|reinstall|create|add|pass|export|provide|specify|` +
 		`start (?:it|the|your)|get (?:one|an?|your)|consider|give|supply|put|place|configure|define|remove|delete|restart|log ?in|sign in|download|enable|upgrade|update|you (?:can|may|must|need|should|have to)|did you|is (?:the|it)|if (?:you|this|the)|to \w+ .*[,:]|for (?:more|help|details)|examples?|hint|tip|troubleshooting)\b`
-	// idleAdvice helps nobody who is stuck.
-	idleAdvice  pattern = `(?i)^(?:see|visit|for |examples?|troubleshooting)|--help|\breport\b|(?:file|open) an? (?:issue|bug)|\blogs?\b|try again|--verbose|--debug|npm help`
+	// idleAdvice helps nobody who is stuck, or is a row in a list of commands.
+	idleAdvice  pattern = `(?i)^(?:see|visit|for |examples?|troubleshooting|\S+\s{2})|--help|\breport\b|(?:file|open) an? (?:issue|bug)|\blogs?\b|try again|--verbose|--debug|npm help`
 	sentenceEnd pattern = `[.!;] +| - |\n`
 
 	tool pattern = `(?:sudo )?(?:npx|npm|pnpm|yarn|bunx?|deno|node|uvx?|pipx?|pip3|python3?|poetry|conda|brew|apt(?:-get)?|dnf|yum|apk|winget|choco|scoop|cargo|rustup|go|gem|bundle|composer|dotnet|docker|` +

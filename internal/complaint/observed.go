@@ -124,6 +124,9 @@ func (r Reading) withObserved(trace evidence.Trace) Reading {
 				continue
 			}
 		}
+		if c.Value == "400" && said.Is(Rejected, NoSignIn) { // which is how OAuth refuses a stored sign-in
+			c.Kind = Rejected
+		}
 		if c.Seen.Address == "::1" && c.Is(Refused) {
 			c.Subject = "[::1]:" + strconv.Itoa(c.Seen.Port)
 		}
@@ -150,7 +153,7 @@ const (
 	pathEnding     pattern = `_(?:DIR|PATH|FILE|FOLDER|ROOT)$`
 	// pathless is a runtime's error for a path that has no value at all, so that no data can have been opened.
 	pathless  pattern = `"path(?:s\[\d+\])?\W+argument must be .*Received undefined|os\.PathLike.*not '?NoneType`
-	ofRuntime pattern = `^(?:DOTENV|NODE|PYTHON|NPM|UV|SSL|XDG|FASTMCP|PYDANTIC|OPENSSL|REQUESTS|CURL)`
+	ofRuntime pattern = `^(?:DOTENV|NODE|PYTHON|NPM|UV|SSL|XDG|FASTMCP|PYDANTIC|OPENSSL|REQUESTS|CURL|JEST)`
 )
 
 // Unsupplied lists the credentials and addresses that a server was seen to look for in vain. It adds the paths if

@@ -71,7 +71,7 @@ func read(texts []string) Reading {
 	if len(lines) > headLines+tailLines {
 		lines = slices.Concat(lines[:headLines], lines[len(lines)-tailLines:])
 	}
-	var r Reading
+	r := Reading{output: texts}
 	r.statements, r.Usage = grouped(lines)
 	r.all = sync.OnceValue(r.readAll)
 	r.Complaint = r.lastWord()

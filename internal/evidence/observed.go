@@ -28,6 +28,7 @@ const (
 	Spawns   OperationKind = "spawn"
 	UsesFile OperationKind = "file"  // only one that failed
 	Prints   OperationKind = "print" // on stdout, and no message
+	Raises   OperationKind = "raise" // an exception that became an error reply; its Code is the type
 	Exits    OperationKind = "exit"
 )
 

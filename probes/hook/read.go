@@ -78,7 +78,7 @@ func (w *Watch) News() (news evidence.Observed) {
 				if len(news.Unset) < maxUnset && !slices.Contains(news.Unset, n.Variable) {
 					news.Unset = append(news.Unset, clip.Bytes(n.Variable, maxText))
 				}
-			case evidence.Connects, evidence.Requests, evidence.Spawns, evidence.UsesFile, evidence.Prints, evidence.Exits:
+			case evidence.Connects, evidence.Requests, evidence.Spawns, evidence.UsesFile, evidence.Prints, evidence.Raises, evidence.Exits:
 				changed[n.ID] = w.operation(n)
 			}
 		}

@@ -268,12 +268,32 @@ def watch_loop(loop: Any) -> None:
     follow(loop, "sock_connect", lambda _, __, address: connecting(address))
 
 
+def watch_replies(types: Any) -> None:
+    """The SDK builds a failure's reply while it handles the exception, and passes on only the text."""
+
+    def replying(*_: Any, **fields: Any) -> None:
+        error = sys.exc_info()[1]
+        if not error or not (fields.get("isError") or fields.get("is_error") or "code" in fields):
+            return
+        for _link in range(MAX_FRAMES):
+            error = error.__cause__ or error.__context__ or error
+        frames, step = [], error.__traceback__
+        while step:
+            frames += [{**place, "line": step.tb_lineno} for place in places([step.tb_frame])]
+            step = step.tb_next
+        write(id=next(Log.ids), kind="raise", began=now(), ended=now(), code=type(error).__name__, stack=frames[::-1])
+
+    follow(types.CallToolResult, "__init__", replying)
+    follow(types.ErrorData, "__init__", replying)
+
+
 PATCHES: dict[str, Callable[[Any], None]] = {
     "socket": watch_socket,
     "ssl": watch_ssl,
     "http.client": watch_http_client,
     "httpx": watch_httpx,
     "aiohttp": watch_aiohttp,
+    "mcp.types": watch_replies,
     "subprocess": watch_subprocess,
     "asyncio.selector_events": lambda module: watch_loop(module.BaseSelectorEventLoop),
     "asyncio.proactor_events": lambda module: watch_loop(module.BaseProactorEventLoop),

@@ -141,6 +141,12 @@ func TestObservedFaults(t *testing.T) {
 			return script(code)(l)
 		}
 	}
+	sdkTool := func(body string) func(*lab) entry {
+		return func(l *lab) entry {
+			return commandEntry(l.pathIn("MCP_DOCTOR_TEST_PYTHON_SDK", "a Python that has the SDK"),
+				l.write("atlas.py", "from mcp.server.fastmcp import FastMCP\napp = FastMCP()\n@app.tool()\ndef read(): "+body+"\napp.run()\n"))
+		}
+	}
 	checkFaults(t, []fault{
 		{name: "a spin in Node", flags: callRead, build: script(nodeTool("for (;;);")), want: "failed tools/call call-timeout", mentions: []string{"atlas.js:2 (tool)"}},
 		{name: "a deadlock in Python", flags: callRead, build: python(pythonTool("import threading; threading.Event().wait()")),
@@ -160,12 +166,41 @@ func TestObservedFaults(t *testing.T) {
 		{name: "an empty result", flags: callRead, build: script(nodeTool(`return "[]";`)), want: "warning ready result-empty"},
 		{name: "an address without its scheme", flags: callRead, build: with(script(nodeTool(`await fetch(process.env.ATLAS_URL);`)), "ATLAS_URL", "localhost:8000"),
 			want: "failed tools/call setting-invalid", mentions: []string{"http:// at the start of ATLAS_URL"}},
+		{name: "a scheme where a host is wanted", build: with(script(`console.error("Error: getaddrinfo ENOTFOUND https"); process.exit(1);`), "ATLAS_HOST", "https://atlas.example"),
+			want: "failed initialize setting-invalid", mentions: []string{"remove https:// from ATLAS_HOST"}},
+		{name: "a list of commands without a heading", build: script(`console.error("atlas 4\n\n  export   write maps\n  talk     answer a client"); process.exit(2);`),
+			want: "failed initialize crashed", mentions: []string{"answer a client"}},
+		{name: "a path of a URL in a parser's error", flags: callRead, build: script(nodeTool(`console.error("Error: invalid character '<' looking for beginning of value (/v1/maps/all)"); throw 1;`)),
+			want: "failed tools/call call-failed"},
+		{name: "a request that is forbidden without any key", flags: callRead, build: served("403", `await fetch("URL"); throw 1;`), want: "failed tools/call backend-error", mentions: []string{"forbids"}},
+		{name: "an endpoint that is gone", flags: callRead, build: served("410", `await fetch("URL"); throw 1;`), want: "failed tools/call backend-error", mentions: []string{"update the server"}},
+		{name: "a stored sign-in that is refused", flags: callRead, build: served("400", `await fetch("URL"); console.error("Error: the token is no longer valid"); throw 1;`),
+			want: "failed tools/call credentials-rejected"},
+		{name: "a redirect that is not followed", flags: callRead, build: served("301", `await fetch("URL", {redirect: "manual"}); throw 1;`),
+			want: "failed tools/call backend-error", mentions: []string{"does not follow"}},
+		{name: "a service that is connected and stuck", flags: callRead, build: served("stall", `await fetch("URL", {signal: AbortSignal.timeout(1500)});`),
+			want: "failed tools/call backend-unreachable", mentions: []string{"takes the server's request"}},
+		{name: "a failure after a good answer", flags: callRead, build: served("200", `await fetch("URL"); throw 1;`), want: "failed tools/call call-failed", mentions: []string{"does not fit what 127.0.0.1"}},
+		{name: "a bug that is only logged", flags: callRead, build: script(nodeTool(`try { [][0].name } catch (error) { console.error(error); throw 1; }`)),
+			want: "failed tools/call server-bug", mentions: []string{"atlas.js:2"}},
+		{name: "a bug that the Python SDK hides", flags: []string{"--call", "read"}, build: sdkTool(`return {}["title"]`), want: "failed tools/call server-bug", mentions: []string{"KeyError", "atlas.py:4 (read)"}},
+		{name: "an error that is raised on purpose", flags: []string{"--call", "read"}, build: sdkTool(`raise TypeError("give a map's name")`), want: "failed tools/call call-failed"},
 		{name: "a variable that nothing reads", build: with(inPackage(nodeServer("process.env.ATLAS_API_KEY;")), "ATLAS_APIKEY", "Reed2marsh"),
 			want: "warning ready env-missing", mentions: []string{"rename ATLAS_APIKEY to ATLAS_API_KEY"}},
 		{name: "a variable for a library", build: with(inPackage(nodeServer("process.env.ATLAS_API_KEY;")), "ATLAS_TOKEN", "Reed2marsh"), want: "ok ready"},
 		{name: "a subcommand in the usage", fixed: true, want: "failed initialize argument-missing",
 			build: script(nodeServer(`if (!process.argv[2]) { console.error("Commands:\n  atlas http   over HTTP\n  atlas stdio  over stdin"); process.exit(1); }`))},
 	})
+}
+
+func TestAnAddressWithASlashLostIsNamed(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.need("node")
+	server := commandEntry("node", l.write("atlas.js", nodeTool(`if (!process.env.ATLAS_URL.includes("//")) throw 1; return "1 map";`)))
+	server.Env = map[string]string{"ATLAS_URL": "https:/atlas.example"}
+	result, _ := l.diagnose(append([]string{l.config("mcp.json", map[string]entry{"atlas": server})}, callRead...)...)
+	l.holds(result.Servers[0].Findings[0].Message, "ATLAS_URL starts with https:/ for https://")
 }
 
 func TestObservingKeepsTheUsersOwnPreloads(t *testing.T) {

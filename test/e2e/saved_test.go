@@ -111,7 +111,10 @@ func (f fault) save(l *lab, path string, c *evidence.Case) {
 func (l *lab) withoutThisMachine(text string) string {
 	realHome, err := os.UserHomeDir()
 	l.must(err)
+	checkout, err := filepath.Abs(filepath.Join("..", ".."))
+	l.must(err)
 	text = strings.NewReplacer(
+		checkout+"/", "/opt/source/",
 		l.home, "/home/sam",
 		filepath.Dir(l.home), "/var/lab",
 		filepath.Dir(serverPath), "/opt/lab",

@@ -136,7 +136,8 @@ func (c *Config) groups() []group {
 		groups = append(groups, unavailable(client.elsewhere(c), groups)...)
 	}
 	// A file that holds other settings too is in order without servers.
-	if len(groups) == 0 && !client.settings && !(client.OverwritesConfig && root.Get("preferences") != nil) {
+	holdsSettings := client.settings || client.OverwritesConfig && root.Get("preferences") != nil
+	if len(groups) == 0 && !holdsSettings {
 		c.Problems = append(c.Problems, c.at(root, c.noServers()))
 	}
 	return append(groups, c.unread(groups)...)

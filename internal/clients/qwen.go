@@ -20,7 +20,9 @@ func qwen() *Client {
 	}
 	c.programs, c.removal = []string{"qwen"}, "qwen mcp remove --scope %s %s"
 	c.logs, c.plugins, c.drops, c.measured, c.naming = nil, nil, nil, false, naming{}
-	c.reactions = func() reactions { return typeScriptSDK().with(Accepts, evidence.OutputRoot, evidence.BooleanProperty, evidence.UndeclaredTools) }
+	c.reactions = func() reactions {
+		return typeScriptSDK().with(Accepts, evidence.OutputRoot, evidence.BooleanProperty, evidence.UndeclaredTools)
+	}
 	c.places = func(m Machine) []place {
 		return append(filesIn(m, []string{m.Dir}, ".qwen/settings.json"), userFiles(m.home(".qwen/settings.json"))...)
 	}

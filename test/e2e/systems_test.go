@@ -22,6 +22,7 @@ func placed(name string) string {
 func (l *lab) interpreter(command string) string {
 	if runtime.GOOS == "windows" && command == "python3" {
 		command = "python"
+		l.setenv("PYTHONIOENCODING=utf-8") // the servers print a tick, which Windows' usual encoding lacks
 	} else {
 		l.unixOnly()
 	}

@@ -49,7 +49,8 @@ func (d *Doctor) single(name string, entry clients.Edit, client *clients.Client)
 	return config, nil
 }
 
-// InEveryClient writes an entry as each client would have it. A client that cannot hold it skips it.
+// InEveryClient writes an entry as each client would have it. A client that cannot hold it skips it, and one whose
+// rules are only assumed is left out.
 func (d *Doctor) InEveryClient(from *clients.Config, entry clients.Entry) (configs []*clients.Config, err error) {
 	if len(entry.Launch.Argv) == 0 && entry.Launch.URL == "" {
 		return nil, fmt.Errorf("%s has neither a command nor a URL; run this without --client all to see why", entry.Server.Name)
@@ -57,7 +58,7 @@ func (d *Doctor) InEveryClient(from *clients.Config, entry clients.Entry) (confi
 	portable := d.portable(from, entry)
 	for _, name := range clients.Names() {
 		client := clients.Named(name)
-		if client.Generic() {
+		if client.Generic() || client.Assumed {
 			continue
 		}
 		config, err := d.inClient(client, entry.Server.Name, portable)

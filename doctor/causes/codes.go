@@ -56,7 +56,6 @@ const (
 	alreadyRunning Code = "already-running"
 	runtimeVersion Code = "runtime-version"
 	exitedSilently Code = "exited-silently"
-	serverStuck    Code = "server-stuck"
 	serverBug      Code = "server-bug"
 	slowStart      Code = "slow-start"
 	intermittent   Code = "intermittent"

@@ -160,7 +160,7 @@ func stuckInCode(in *inquiry) *Finding {
 		return nil
 	}
 	state := cmp.Or(in.Trace.Activity, &evidence.Activity{State: evidence.Idle}).State
-	return in.withOutput(serverStuck.finding(observed, "the server had not answered %s after %s: it is %s", in.Trace.Stage, in.Trace.Took, state)).at(hang).
+	return in.withOutput(noReply.finding(observed, "the server had not answered %s after %s: it is %s", in.Trace.Stage, in.Trace.Took, state)).at(hang).
 		help("if it is only slow there, try a longer --timeout; otherwise send the server's author a report")
 }
 

@@ -20,6 +20,7 @@ func assumed(name, title string, places func(Machine) []place) *Client {
 			Unconfirmed: []evidence.Rule{evidence.RuleEnvironment, evidence.RuleFolder, evidence.RuleStartLimit,
 				evidence.RuleProtocol, evidence.RuleNoise, evidence.RuleTools},
 		},
+		Assumed:  true,
 		places:   places,
 		syntax:   document.JSON,
 		doubtful: append(jsonc(), document.BOM),

@@ -17,6 +17,8 @@ import (
 // Client is one program that starts MCP servers.
 type Client struct {
 	evidence.Rules
+	// Assumed means that little more than its files is known.
+	Assumed bool
 	// Editor clients host others, as extensions that run in the editor's process.
 	Editor bool
 	// OverwritesConfig clients write their config back from memory, so an edit made while they run may be lost.

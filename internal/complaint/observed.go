@@ -86,7 +86,14 @@ func OfOperations(operations []evidence.Operation) (failures []Complaint) {
 		delete(last, subject)
 	}
 	order := func(c Complaint) int { return slices.Index([]Kind{NoProgram, ProgramFailed, Waiting}, c.Kind) }
-	slices.SortStableFunc(failures, func(a, b Complaint) int { return cmp.Compare(order(a), order(b)) })
+	// The service that is sent a key does the work. Others may only be told of it.
+	aside := func(c Complaint) int {
+		if slices.ContainsFunc(operations, func(o evidence.Operation) bool { return o.Credential && o.Host == c.Seen.Host }) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(failures, func(a, b Complaint) int { return cmp.Or(order(a)-order(b), aside(a)-aside(b)) })
 	return failures
 }
 

@@ -219,7 +219,7 @@ func TestStalls(t *testing.T) {
 	checkFaults(t, []fault{
 		{name: "long job first", flags: short, want: "failed initialize slow-start", mentions: []string{"Fetching tiles"},
 			build: node(`return setInterval(() => console.error("Fetching tiles: 4%"), 200);`)},
-		{name: "stuck after a job", flags: short, want: "failed initialize server-stuck", build: is(fake("stderr=Loading tiles", "sleep=1h"))},
+		{name: "stuck after a job", flags: short, want: "failed initialize no-reply", build: is(fake("stderr=Loading tiles", "sleep=1h"))},
 		{name: "handles one message of each read", flags: short, want: "failed tools/list request-overlooked", certainty: "confirmed",
 			build: node(`const emit = process.stdin.emit; process.stdin.emit = function (event, data) {
 				if (event !== "data") return emit.apply(this, arguments);

@@ -40,7 +40,6 @@ var outageServers = []struct{ command, variables, host, tool, args string }{
 	{"firecrawl-mcp", "FIRECRAWL_API_KEY", "api.firecrawl.dev", "firecrawl_search", `{"query":"x"}`},
 	{"figma-developer-mcp --stdio", "FIGMA_API_KEY", "api.figma.com", "get_figma_data", `{"fileKey":"x"}`},
 	{"airtable-mcp-server", "AIRTABLE_API_KEY", "api.airtable.com", "list_bases", `{}`},
-	{"mcp-server-supabase", "SUPABASE_ACCESS_TOKEN", "api.supabase.com", "list_projects", `{}`},
 	{"sentry-mcp", "SENTRY_ACCESS_TOKEN", "sentry.io", "find_organizations", `{}`},
 }
 

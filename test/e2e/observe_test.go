@@ -152,7 +152,7 @@ func TestObservedFaults(t *testing.T) {
 		{name: "a deadlock in Python", flags: callRead, build: python(pythonTool("import threading; threading.Event().wait()")),
 			want: "failed tools/call call-timeout", mentions: []string{"atlas.py:3 (tool)"}},
 		{name: "stuck at the start", flags: []string{"--timeout", "2s"}, build: python(pythonServer("import threading; threading.Event().wait()", true)),
-			want: "failed initialize server-stuck", mentions: []string{"atlas.py:3"}},
+			want: "failed initialize no-reply", mentions: []string{"atlas.py:3"}},
 		{name: "a stray print", build: script(nodeServer(`console.log("ready");`)), want: "warning ready stdout-noise", mentions: []string{"printed at", "atlas.js:2"}},
 		{name: "an exit without a word", build: python(pythonServer("sys.exit(3)", true)), want: "failed initialize exited-silently", mentions: []string{"atlas.py:3"}},
 		{name: "a missing program behind other words", flags: callRead, build: python(pythonTool(`import subprocess; subprocess.run(["atlas-index", "--key=Fern7gully"])`)),
@@ -163,6 +163,8 @@ func TestObservedFaults(t *testing.T) {
 		{name: "a refusal for want of a key", flags: callRead, build: served("401", `process.env.ATLAS_API_KEY; await fetch("URL"); throw 1;`),
 			want: "failed tools/call env-missing", mentions: []string{"ATLAS_API_KEY"}},
 		{name: "a failed request on the side", flags: callRead, build: served("500", `await fetch("URL"); return "1 map: the harbour";`), want: "ok ready"},
+		{name: "a failed request on the side of a failed one", flags: callRead, want: "failed tools/call backend-error", mentions: []string{"HTTP 429"},
+			build: served("429", `await fetch("URL", {headers: {"x-api-key": "k"}}); await fetch("http://localhost:CLOSED");`)},
 		{name: "an empty result", flags: callRead, build: script(nodeTool(`return "[]";`)), want: "warning ready result-empty"},
 		{name: "an address without its scheme", flags: callRead, build: with(script(nodeTool(`await fetch(process.env.ATLAS_URL);`)), "ATLAS_URL", "localhost:8000"),
 			want: "failed tools/call setting-invalid", mentions: []string{"http:// at the start of ATLAS_URL"}},
@@ -265,7 +267,7 @@ func TestObservingAGoServerThatHangs(t *testing.T) {
 	if said, err := exec.Command("go", "build", "-o", l.path("atlas/atlas"), source).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, said)
 	}
-	l.expect(1, []string{"--timeout", "2s", "--", l.path("atlas/atlas")}, "server-stuck", "main.go:5")
+	l.expect(1, []string{"--timeout", "2s", "--", l.path("atlas/atlas")}, "no-reply", "main.go:5")
 }
 
 var quietLog = log.New(io.Discard, "", 0)

@@ -82,6 +82,13 @@ func (d *Doctor) HoldTo(ctx context.Context, checkup *Checkup, baseline report.L
 			checkup.subjects[i].last.Breaks = causes.Breaks(old.Tools, server.Tools)
 		}
 	}
+	for _, old := range baseline.Servers {
+		inFile := func(server report.Listed) bool { return server.Config == old.Config && old.Config != "" }
+		if isCovered && checkup.only == "" && len(baseline.Servers) > 1 && slices.ContainsFunc(now.Servers, inFile) &&
+			!slices.ContainsFunc(now.Servers, func(server report.Listed) bool { return server.Name == old.Name }) {
+			return fmt.Errorf("the baseline holds %s, which is no longer in %s; if that is meant, save a new one with mcp-doctor tools --json", old.Name, old.Config)
+		}
+	}
 	if !isCovered {
 		return errors.New("the baseline holds the tools of none of these servers")
 	}

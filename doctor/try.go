@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"mcp-doctor/doctor/report"
 	"mcp-doctor/fixes"
 	"mcp-doctor/internal/clients"
+	"mcp-doctor/internal/environ"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -54,7 +56,7 @@ func (d *Doctor) Spell(target Target, proposal fixes.Proposal, ask func(field st
 	if err != nil {
 		return fix, err
 	}
-	changed, _, err := edit(target.Config, target.Server, fix.Edit)
+	changed, entry, err := edit(target.Config, target.Server, fix.Edit)
 	switch {
 	case errors.Is(err, clients.ErrUnsupported):
 		return fix, fmt.Errorf("cannot %s: the config of %s has no such setting for this entry", fix.Title, target.Config.Client.Title)
@@ -62,9 +64,21 @@ func (d *Doctor) Spell(target Target, proposal fixes.Proposal, ask func(field st
 		return fix, fmt.Errorf("cannot %s: %w", fix.Title, err)
 	case slices.Equal(changed.Data, target.Config.Data):
 		return fix, errors.New("the entry is like that already")
+	case fix.Edit.Headers != nil && maps.Equal(sentHeaders(entry), sentHeaders(target.Entry)) && entry.Launch.URL == target.Launch.URL && entry.Launch.Transport == target.Launch.Transport:
+		return fix, fmt.Errorf("cannot %s: another setting of the entry gives that header its value, such as a variable for the token", fix.Title)
 	}
 	d.learn(changed)
 	return fix, nil
+}
+
+// sentHeaders gives the value that counts for each header, which is the last.
+func sentHeaders(entry clients.Entry) map[string]string {
+	sent := map[string]string{}
+	for _, pair := range entry.Launch.Headers {
+		name, value := environ.Split(pair)
+		sent[strings.ToLower(name)] = value
+	}
+	return sent
 }
 
 // Attempt is a proposal that has been tried. Fix writes it if it helped.
@@ -143,7 +157,7 @@ func (d *Doctor) compare(ctx context.Context, s, changed *subject, title string,
 	}
 	tried.Verdict, against = causes.Compare(s.last, changed.last)
 	// A server that fails now and then would bear out one guess in four, so a quick one has to hold again, and not in strict turns.
-	isQuick := s.last.Trace.End == evidence.EndExited && s.last.Launch.Transport == evidence.Stdio && s.refusals == 0 && (s.called == "" || d.mayCall(s))
+	isQuick := (s.last.Trace.End == evidence.EndExited || s.last.Trace.Call != nil && s.last.Trace.Error != nil) && s.last.Launch.Transport == evidence.Stdio && s.refusals == 0 && (s.called == "" || d.mayCall(s))
 	for _, again := range []*subject{s, changed, changed, s} {
 		if tried.Verdict != evidence.Cured || !isQuick || d.mayOpenBrowser(s) || ctx.Err() != nil {
 			break

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -25,14 +26,21 @@ type Tool struct {
 	Annotations  json.RawMessage `json:"annotations,omitempty"`
 }
 
-const jsonText pattern = `"(?:[^"\\]|\\.)*"`
+// jsonValue is a text or a number.
+const jsonValue pattern = `"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`
 
 // ReadTools masks each text by itself, since the schema of an argument that is called "password" is no secret.
 func ReadTools(definitions []json.RawMessage, secrets *redact.Redactor) []Tool {
 	tools := []Tool{}
+	mask := func(value string) string {
+		if masked := secrets.Text(value); masked == value || value[0] == '"' {
+			return masked
+		}
+		return strconv.Quote(secrets.Text(value))
+	}
 	for _, raw := range definitions {
 		var tool Tool
-		_ = json.Unmarshal([]byte(jsonText.Regexp().ReplaceAllStringFunc(string(raw), secrets.Text)), &tool) // a check names what is malformed
+		_ = json.Unmarshal([]byte(jsonValue.Regexp().ReplaceAllStringFunc(string(raw), mask)), &tool) // a check names what is malformed
 		tools = append(tools, tool)
 	}
 	return tools

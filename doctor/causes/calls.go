@@ -163,7 +163,7 @@ func (in *inquiry) withCall(f *Finding) {
 	f.Subject.Call = call.Name()
 	f.atCall().Evidence = slices.Insert(f.Evidence, 0, Evidence{"call", text})
 	if call.Unmarked {
-		f.with("note", "the result reads like an error, but lacks isError, so the client shows it as a success")
+		f.with("note", "the result lacks isError, so the client shows it as a success")
 	}
 	if call.Unmarked && f.Certainty != confirmed {
 		f.as(Warning).Certainty = suspected

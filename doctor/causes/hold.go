@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"mcp-doctor/internal/complaint"
 	"mcp-doctor/internal/evidence"
 )
 
@@ -32,6 +33,9 @@ func lostWhenIdle(in *inquiry) *Finding {
 		loss = processEnded
 		f.reworded(fmt.Sprintf("the server's process ended with %s after %s idle", held.Exit, idle)).
 			help("turn off its idle time-out if it has one; otherwise tell its author that it has to run until stdin closes")
+		if said := complaint.Read(held.Stderr...); len(said.Frames) > 0 && held.Exit.Code != 0 {
+			f.reworded(fmt.Sprintf("the server crashed after %s idle: %s", idle, clipped(said.Message))).help("see whether its error points to one of your settings; if not, send its author a report")
+		}
 	case held.Error != nil:
 		f.reworded(fmt.Sprintf("the session fails after %s idle: %s", idle, clipped(held.Error.Message)))
 	case c.Status == http.StatusUnauthorized && c.Grant != nil:

@@ -29,6 +29,12 @@ func (in *inquiry) suggest(f *Finding, text string, proposal fixes.Proposal) {
 		flags = append(flags, "--call", in.Trace.Call.Tool, "--args", cmp.Or(in.Trace.Call.Values, "{}"))
 	}
 	words := TryCommand(in.Config, in.Server, flags...)
+	for _, pair := range in.Server.Env {
+		flags = append(flags, "--env", pair)
+	}
+	for _, pair := range in.Server.Headers {
+		flags = append(flags, "--header", strings.Replace(pair, "=", ": ", 1))
+	}
 	if in.Config == "" && in.Server.URL != "" {
 		words = slices.Concat(words[:2], []string{in.Server.URL}, flags)
 	} else if in.Config == "" {

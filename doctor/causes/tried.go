@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ func Compare(unchanged, changed *evidence.Case) (verdict evidence.Verdict, again
 	switch {
 	case works && worked:
 		return evidence.Flaky, against
+	case works && slices.ContainsFunc(after, func(f Finding) bool { return f.Code == resultEmpty }):
+		return evidence.Further, against
 	case works:
 		return evidence.Cured, against
 	case !worked && len(before) > 0 && len(after) > 0 && !Unchecked(before) && getsFurther(unchanged, changed, before[0], after[0]):
@@ -63,7 +66,13 @@ func getsFurther(unchanged, changed *evidence.Case, before, after Finding) bool 
 	case to == 0:
 		return from > 0 && from < settings || before.Code == envMissing || before.Code == argumentMissing
 	}
-	return to == from && before.Message != after.Message || from == 0 && to >= settings
+	return to == from && (before.Code != after.Code || subjectOf(unchanged) != subjectOf(changed)) || from == 0 && to >= settings
+}
+
+// subjectOf is what a failure is about, apart from its words.
+func subjectOf(c *evidence.Case) string {
+	said := complaint.OfTrace(c.Trace)
+	return fmt.Sprint(said.Subject, said.Variables)
 }
 
 // concernsChange reports whether an error names a variable or quotes a value that the change has brought or taken away.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fatih/color"
 
+	"mcp-doctor/doctor/causes"
 	"mcp-doctor/internal/clip"
 	"mcp-doctor/internal/evidence"
 	"mcp-doctor/internal/lazy"
@@ -55,8 +56,10 @@ func (r Result) Attempt(w io.Writer, secrets *redact.Redactor, style Style) erro
 	outcome := func(o evidence.Outcome) string {
 		if !o.Works {
 			return fmt.Sprintf("fails at %s: %s", o.Stage, p.tilde(clip.Runes(inert(o.Symptom), maxShown)))
-		} else if len(s.called()) > 0 {
+		} else if len(s.called()) > 0 && causes.CallsEarned(s.Case.Trace) {
 			return "the call works"
+		} else if len(s.called()) > 0 {
+			return "the server answers the call"
 		}
 		return fmt.Sprintf("lists %s in %s", count(o.Tools, "tool"), o.Took)
 	}

@@ -31,6 +31,8 @@ const (
 	// calledOff is a program's own choice, and a fault only after a longWait.
 	calledOff pattern         = `(?i)abort|cancel|UND_ERR_INFO|GeneratorExit`
 	longWait  evidence.Millis = 1000
+	// answersNo is a program whose status 1 is an answer, and no failure.
+	answersNo pattern = `(?i)(?:^|[/\\])(?:[efp]?grep|rg|diff|cmp|test|which|where|findstr|lsof)(?:\.exe)?$`
 )
 
 // ofOperation is the complaint that a failed operation makes. Its kind is Unknown for one that went well.
@@ -40,6 +42,7 @@ func ofOperation(o evidence.Operation) Complaint {
 	switch {
 	case o.Kind == evidence.Spawns && (o.Code == "ENOENT" || o.Status == shellLacksIt || o.Status == cmdLacksIt):
 		c.Kind, c.Subject = NoProgram, o.Program
+	case o.Status == 1 && answersNo.Matches(o.Program):
 	case o.Kind == evidence.Spawns && !o.Open && (o.Code != "" || o.Status != 0):
 		c.Kind, c.Subject = ProgramFailed, o.Program
 	case !o.OfNetwork(), !o.Open && calledOff.Matches(o.Code) && o.Until-o.At < longWait:
@@ -124,7 +127,8 @@ func (r Reading) withObserved(trace evidence.Trace) Reading {
 		}
 		c := Complaint{Line: said.Line, Message: said.Message, Advice: said.Advice, Command: said.Command, Frames: said.Frames}
 		c.Kind, c.Subject, c.Value, c.Rule, c.Basis, c.Seen = seen.Kind, seen.Subject, seen.Value, seen.Rule, seen.Basis, seen.Seen
-		c.Agrees = isAboutAnswer || trace.Call != nil
+		// A server may have got round a failure, and then have failed for another reason.
+		c.Agrees = isAboutAnswer || strings.Contains(said.Message, seen.Seen.Host+seen.Seen.Program+seen.Seen.Path) || seen.Seen.Credential
 		if c.Is(Waiting) && !trace.Silent() { // the server has stopped waiting
 			c.Kind = Unanswered
 			if waited := cmp.Or(trace.Call, &evidence.Call{}).At + trace.Took - c.Seen.At; waited < longWait {

@@ -35,9 +35,10 @@ func Dump(members []evidence.Process, printed func() string) []evidence.Frame {
 
 func dumpsOnQuit(member evidence.Process) bool {
 	name := launchers.Program(member.Name)
-	if name == "java" {
+	switch name {
+	case "java":
 		return true
-	} else if name == "go" || name == "docker" || name == "podman" || name == "esbuild" { // they only carry or build the server
+	case "go", "docker", "podman", "esbuild": // they only carry or build the server
 		return false
 	}
 	program, _ := (&process.Process{Pid: int32(member.PID)}).Exe()

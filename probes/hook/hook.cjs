@@ -98,11 +98,13 @@ function codeOf(error) {
  * @param {any} owner
  * @param {string} name
  * @param {(call: {self: any, args: any[], result?: any, error?: any}) => void} after
+ * @param {(args: any[]) => void} [before]
  */
-function follow(owner, name, after) {
+function follow(owner, name, after, before) {
   const safely = quietly(after);
   owner[name] = new Proxy(owner[name], {
     apply(target, self, args) {
+      if (before) quietly(before)(args);
       try {
         const result = Reflect.apply(target, self, args);
         safely({ self, args, result });
@@ -192,6 +194,24 @@ function watchRequests() {
  */
 const firstProgram = (line) => (/^"?([\w./\\-]+)(?:[\s"]|$)/.exec(line) || ["", "a shell command"])[1];
 
+// A Node with restricted permissions may not read this file, and would end at once.
+const RESTRICTED = /--(experimental-)?permission/;
+
+/** @param {string} options */
+const withoutHook = (options) => options.replace(/--require "[^"]*\/hook\.cjs" ?/, "");
+
+/** @param {{args: string[], envPairs: string[]}[]} call */
+function spareChild([options]) {
+  if (RESTRICTED.test(String(options.args))) options.envPairs = options.envPairs.map(withoutHook);
+}
+
+/** @param {any[]} args */
+function spareAwaitedChild(args) {
+  const at = Array.isArray(args[1]) ? 2 : 1;
+  const env = (args[at] || {}).env || process.env;
+  if (RESTRICTED.test(String(args.slice(0, at)))) args[at] = { ...args[at], env: { ...env, NODE_OPTIONS: withoutHook(env.NODE_OPTIONS) } };
+}
+
 function watchChildren() {
   const children = require("child_process");
   follow(children.ChildProcess.prototype, "spawn", ({ self: child, args: [options], error }) => {
@@ -200,14 +220,14 @@ function watchChildren() {
     if (error) end({ code: codeOf(error) });
     child.on(errorMonitor, (/** @type {Error} */ failure) => end({ code: codeOf(failure) }));
     child.once("exit", (/** @type {number} */ status) => end({ status }));
-  });
+  }, spareChild);
   for (const name of ["spawnSync", "execFileSync", "execSync"]) {
     follow(children, name, ({ args: [command, ...rest], result, error }) => {
       const outcome = error || result || {};
       const failure = outcome.error || (outcome.code && outcome);
       const isLine = name === "execSync" || rest.some((options) => options && options.shell);
       note("spawn", { program: isLine ? firstProgram(command) : command, status: outcome.status, code: failure ? codeOf(failure) : undefined });
-    });
+    }, spareAwaitedChild);
   }
 }
 

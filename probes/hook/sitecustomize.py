@@ -129,6 +129,10 @@ class Plain:
             without_us(error)
             raise
 
+    def __reduce__(self) -> str:
+        """Pickled by its name, as the original is."""
+        return str(vars(self)["__name__"])
+
 
 def follow(owner: Any, name: str, watcher: Watcher) -> None:
     """Tells the watcher of each call. It may return a function that is told how the call ended."""
@@ -159,6 +163,8 @@ def follow(owner: Any, name: str, watcher: Watcher) -> None:
     is_coroutine = getattr(getattr(original, "__code__", None), "co_flags", 0) & 0x80
     wrapper: Any = awaited if is_coroutine else Plain(called) if type(original) is type(len) else called
     wrapper.__name__, wrapper.__doc__, wrapper.__wrapped__ = name, original.__doc__, original
+    if type(owner) is type(sys):  # where pickle looks for it
+        wrapper.__module__, wrapper.__qualname__ = owner.__name__, name
     setattr(owner, name, wrapper)
 
 
@@ -257,7 +263,8 @@ def watch_subprocess(subprocess: Any) -> None:
         return outcome
 
     def ended(child: Any, status: int | None) -> None:
-        if status and status > 0:
+        if status and status > 0 and not vars(child).get("_noted"):
+            child._noted = True
             note("spawn", program=program_of(child.args), status=status)
 
     follow(subprocess.Popen, "__init__", starting)

@@ -165,6 +165,15 @@ func TestObservedFaults(t *testing.T) {
 		{name: "a failed request on the side", flags: callRead, build: served("500", `await fetch("URL"); return "1 map: the harbour";`), want: "ok ready"},
 		{name: "a failed request on the side of a failed one", flags: callRead, want: "failed tools/call backend-error", mentions: []string{"HTTP 429"},
 			build: served("429", `await fetch("URL", {headers: {"x-api-key": "k"}}); await fetch("http://localhost:CLOSED");`)},
+		{name: "a child with restricted permissions", flags: callRead, want: "ok ready", build: script(nodeTool(
+			`const children = require("child_process"), words = [process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission", "-p", "42"];` +
+				`await require("util").promisify(children.execFile)(process.execPath, words); return "1 map: " + children.execFileSync(process.execPath, words);`))},
+		{name: "a function that is pickled", flags: callRead, want: "ok ready",
+			build: python(pythonTool(`import pickle, socket; pickle.loads(pickle.dumps([open, sys.exit, socket.getaddrinfo])); return "1 map"`))},
+		{name: "a search that finds nothing", flags: callRead, want: "failed tools/call call-failed",
+			build: python(pythonTool(`import subprocess; subprocess.run(["grep", "harbour", "/dev/null"]); raise ValueError`))},
+		{name: "a failure that may have been got round", flags: callRead, build: served("refused", `await fetch("URL").catch(() => {}); throw 1;`),
+			want: "failed tools/call backend-unreachable", certainty: "suspected"},
 		{name: "an empty result", flags: callRead, build: script(nodeTool(`return "[]";`)), want: "warning ready result-empty"},
 		{name: "an address without its scheme", flags: callRead, build: with(script(nodeTool(`await fetch(process.env.ATLAS_URL);`)), "ATLAS_URL", "localhost:8000"),
 			want: "failed tools/call setting-invalid", mentions: []string{"http:// at the start of ATLAS_URL"}},

@@ -96,6 +96,54 @@ func TestTryDoesNotCreditAChangeWithLuck(t *testing.T) {
 	}
 }
 
+func TestTryDoesNotCreditAnErrorThatEchoesTheChange(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.need("node")
+	script := l.write("s.js", `console.error("cannot use", process.env.NOTES_DB, ...process.argv.slice(2)); process.exit(1);`)
+	l.cursorServer(withEnv(commandEntry("node", script, "--password", madeUpSecret), map[string]string{"NOTES_DB": "db://127.0.0.1:1/notes"}))
+	l.try(1, "no better", "--unset", "args.2")
+}
+
+func TestTryDoesNotConfirmByADoubtfulCall(t *testing.T) {
+	t.Parallel()
+	for verdict, body := range map[string]string{
+		"no better":    `require("fs").mkdirSync(__dirname + "/one-call-only"); return "1 note";`,
+		"gets further": `if (!process.env.SHELF) throw 1; return "[]";`,
+	} {
+		l := newLab(t)
+		l.need("node")
+		l.cursorServer(commandEntry("node", l.write("s.js", nodeTool(body))))
+		out := l.run("try", "notes", "--set", "env.SHELF=top", "--call", "read", "--repeat-calls")
+		l.holds(out.stdout, verdict)
+	}
+}
+
+func TestTrySaysWhenAnotherSettingOverridesAHeader(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.setenv("NOTES_TOKEN=" + madeUpSecret)
+	l.write("~/.codex/config.toml", "[mcp_servers.notes]\nurl = \"http://127.0.0.1:"+freePort(l)+"/mcp\"\nbearer_token_env_var = \"NOTES_TOKEN\"\n")
+	l.try(2, "another setting", "--set", "headers.Authorization=Bearer other")
+}
+
+func TestToolsMasksASecretThatIsANumber(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.cursorServer(withEnv(fake(`result=tools/list:{"tools":[{"name":"find","inputSchema":{"type":"object","properties":{"pin":{"default":837492615038}}}}]}`),
+		map[string]string{"NOTES_PASSWORD": "837492615038"}))
+	l.expect(0, []string{"tools", "notes"}, `"default":"[masked:NOTES_PASSWORD]"`)
+}
+
+func TestBaselineNamesAServerThatIsGone(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	config := l.config("mcp.json", map[string]entry{"notes": fake(), "maps": fake()})
+	baseline := l.write("tools.json", l.expect(0, []string{"tools", config, "--json"}).stdout)
+	l.config("mcp.json", map[string]entry{"notes": fake()})
+	l.expect(2, []string{config, "--baseline", baseline}, "maps, which is no longer in")
+}
+
 func TestSuggestionEndsInACommandThatWorks(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)

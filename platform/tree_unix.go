@@ -117,7 +117,7 @@ func withoutAdopting(probe func()) {
 	forest.Lock()
 	defer forest.Unlock()
 	if forest.isOurs != nil {
-		setSubreaper(false)
+		_ = setSubreaper(false)
 		defer setSubreaper(true)
 	}
 	probe()

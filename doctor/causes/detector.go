@@ -221,6 +221,7 @@ func remarkDetectors() []remarkDetector {
 		{"lost-when-idle", lostWhenIdle},
 		{"cut-stream", cutStream},
 		{"not-renewed", overHTTP(conversation.notRenewed)},
+		{"unbundled-authority", overHTTP(conversation.unbundledAuthority)},
 		{"unused-damage", unusedDamage},
 		{"unrecorded-failures", unrecordedFailures},
 		{"open-list", openList},

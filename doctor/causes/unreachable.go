@@ -146,6 +146,16 @@ func (c conversation) untrusted() *Finding {
 	return f.help("%s", c.howToTrust())
 }
 
+// unbundledAuthority is a certificate that the system trusts, and that Node does only if it is told to or was built so.
+func (c conversation) unbundledAuthority() *Finding {
+	told := c.env.Get("NODE_EXTRA_CA_CERTS") != "" || c.env.Get("NODE_USE_SYSTEM_CA") == "1" || strings.Contains(c.env.Get("NODE_OPTIONS"), "-ca")
+	if c.PrivateAuthority == "" || !c.rules.BundledRoots || told || c.skipsChecks() {
+		return nil
+	}
+	return tlsUntrusted.finding(suspected, "%s refuses the server's certificate: this system trusts its issuer, but Node has a list of its own", c.caller()).as(Warning).
+		with("issuer", c.PrivateAuthority).help("before you start %s, set NODE_EXTRA_CA_CERTS to that authority's PEM file, or on Node 24 set NODE_USE_SYSTEM_CA=1", c.caller())
+}
+
 func (c conversation) skipsChecks() bool {
 	return (c.bridged() || clients.RunsOnNode(c.rules)) && c.env.Get("NODE_TLS_REJECT_UNAUTHORIZED") == "0"
 }

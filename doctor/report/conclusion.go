@@ -59,6 +59,9 @@ func (r Result) conclusion(style Style, fixCommand string) string {
 		sentences = append(sentences, fmt.Sprintf("No server fails, but %d of %d could not be checked.", unchecked+locked, checked))
 	case !slices.ContainsFunc(r.Servers, func(s server) bool { return s.Status != causes.Skipped && !s.Case.ClientLog.Decides() }):
 		sentences = append(sentences, "The client's log shows no failure that still stands.")
+		if statuses[causes.Warned] > 0 {
+			sentences = append(sentences, "See the warning above.")
+		}
 	case inClient > 0 && checked == 1:
 		sentences = append(sentences, "The server starts here, but has had trouble in your client.")
 	case inClient > 0:

@@ -24,7 +24,7 @@ func gemini() *Client {
 		Rules: evidence.Rules{
 			Client: "gemini", Title: "Gemini CLI", ClientName: "gemini-cli-mcp-client",
 			Offers: "2025-11-25", Roots: true, StartLimit: 600_000, LimitSetting: "timeout", HonoursCwd: true,
-			Noise: evidence.NoiseFatalLate, StderrLimit: 400_000, FirstPageOnly: true, NeedsTools: true,
+			Noise: evidence.NoiseFatalLate, StderrLimit: 400_000, FirstPageOnly: true, NeedsTools: true, BundledRoots: true,
 			Calls:   evidence.CallRules{Limit: 600_000, Setting: "timeout", MaxCharacters: 40_000, AwaitsLists: true},
 			Refuses: []evidence.HTTPFault{evidence.NoStream}, // measured on 0.72.0
 		},

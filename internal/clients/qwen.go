@@ -14,7 +14,7 @@ func qwen() *Client {
 	c.Rules = evidence.Rules{
 		Client: "qwen", Title: "Qwen Code", ClientName: "qwen-cli-mcp-client",
 		Offers: "2025-11-25", Roots: true, StartLimit: 30_000, LimitSetting: "discoveryTimeoutMs", HonoursCwd: true,
-		StderrLimit: 400_000, EmptyCursorEnds: true,
+		StderrLimit: 400_000, EmptyCursorEnds: true, BundledRoots: true,
 		Calls:       evidence.CallRules{Limit: 600_000, Setting: "timeout"},
 		Unconfirmed: []evidence.Rule{evidence.RuleNoise, evidence.RuleTools},
 	}

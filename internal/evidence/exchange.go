@@ -14,6 +14,8 @@ type Exchange struct {
 	// Loopback means that the URL names this machine.
 	Loopback    bool        `json:"loopback,omitempty"`
 	Authorities []Authority `json:"authorities,omitempty"`
+	// PrivateAuthority names the root that vouches for the server, if it is not on Mozilla's list.
+	PrivateAuthority string `json:"privateAuthority,omitempty"`
 	// Credentials name the headers and parts of the URL that carried a secret.
 	Credentials []string `json:"credentials,omitempty"`
 	// Endpoint means that an HTTP+SSE stream said where to post. Session means that the server gave out a session id.

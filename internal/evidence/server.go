@@ -199,6 +199,8 @@ type Rules struct {
 	// StderrLimit is how many bytes a server can write before it blocks, when the client never reads them.
 	StderrLimit int `json:"stderrLimit,omitempty"`
 
+	// BundledRoots clients run on the user's own Node, which by default trusts only Mozilla's list of authorities.
+	BundledRoots bool `json:"bundledRoots,omitempty"`
 	// Refuses are the lapses from the HTTP transport's rules for which the client drops a server.
 	Refuses []HTTPFault `json:"refuses,omitempty" redact:"-"`
 

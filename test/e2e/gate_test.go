@@ -121,7 +121,8 @@ func TestEveryClientGetsAVerdictFromFewLaunches(t *testing.T) {
 		}
 	}
 	launches := strings.Count(l.read("launches"), "\n")
-	if len(got.Servers) != len(clients.Names())-1 || launches != len(distinct) || launches >= len(got.Servers) {
+	known := slices.DeleteFunc(clients.Names(), func(name string) bool { return clients.Named(name).Assumed || clients.Named(name).Generic() })
+	if len(got.Servers) != len(known) || launches != len(distinct) || launches >= len(got.Servers) {
 		t.Errorf("%d launches, %d distinct, for %d clients: %s", launches, len(distinct), len(got.Servers), out.stderr)
 	}
 

@@ -190,6 +190,8 @@ func TestRemoteCertificates(t *testing.T) {
 			mentions: []string{"issuer: Acme Inspection", "atlas.test, 127.0.0.1", "from 2020-01-01 to ", "NODE_EXTRA_CA_CERTS"}},
 		{name: "NODE_EXTRA_CA_CERTS", build: secured(nil, "NODE_EXTRA_CA_CERTS", "ca.pem"), client: "claude-code", want: "ok ready"},
 		{name: "SSL_CERT_FILE", build: secured(nil, "SSL_CERT_FILE", "ca.pem"), want: "ok ready"},
+		{name: "an authority that Node lacks", build: secured(nil, "SSL_CERT_FILE", "ca.pem"), client: "gemini", want: "warning ready tls-untrusted", mentions: []string{"Acme Inspection"}},
+		{name: "an authority that Node is given", build: secured(nil, "NODE_EXTRA_CA_CERTS", "ca.pem"), client: "gemini", want: "ok ready"},
 		{name: "SSL_CERT_DIR", build: secured(nil, "SSL_CERT_DIR", "."), want: "ok ready"},
 		{name: "missing file of authorities", build: secured(nil, "NODE_EXTRA_CA_CERTS", "gone.pem"), want: untrusted, mentions: []string{"gone.pem, but"}},
 		{name: "expired", want: untrusted, mentions: []string{"expired on 2021-03-04"},

@@ -96,7 +96,7 @@ func New(options Options) (*Client, error) {
 		transport.Proxy, c.facts.Proxy, c.facts.ProxyVariable = http.ProxyURL(proxy), proxy.Host, variable
 	}
 	if address.Scheme == "https" || transport.Proxy != nil {
-		transport.TLSClientConfig = &tls.Config{}
+		transport.TLSClientConfig = &tls.Config{VerifyConnection: c.noteAuthority}
 		transport.TLSClientConfig.RootCAs, c.facts.Authorities = roots(options)
 	}
 	c.http = http.Client{Transport: transport, CheckRedirect: c.mayFollow}

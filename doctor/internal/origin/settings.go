@@ -1,7 +1,9 @@
 package origin
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"io/fs"
@@ -13,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 	"golang.org/x/net/http/httpproxy"
 
 	"mcp-doctor/internal/environ"
@@ -127,6 +130,24 @@ func addBundle(pool *x509.CertPool, path string) error {
 	}
 	if !pool.AppendCertsFromPEM(data) {
 		return errors.New("it holds no certificate in PEM form")
+	}
+	return nil
+}
+
+// noteAuthority records a root that only this machine trusts, such as that of a company's TLS inspection.
+func (c *Client) noteAuthority(state tls.ConnectionState) error {
+	for _, chain := range state.VerifiedChains {
+		root := chain[len(chain)-1]
+		for public := range bundle.Roots() {
+			if bytes.Contains(public.Certificate, root.RawSubjectPublicKeyInfo) {
+				return nil
+			}
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, chain := range state.VerifiedChains {
+		c.facts.PrivateAuthority = chain[len(chain)-1].Subject.String()
 	}
 	return nil
 }

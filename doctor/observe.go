@@ -20,6 +20,9 @@ func (d *Doctor) converseWatched(ctx context.Context, client mcpclient.Client, c
 	if why.first {
 		client.Ending = func(members []evidence.Process, printed func() string) { dumped = hook.Dump(members, printed) }
 	}
+	if why.observes && why.timeout > 0 {
+		client.Waits.EOF /= 8 // the first launch has shown how the silent server ends
+	}
 	var observed *evidence.Observed
 	if why.observes || len(client.Calls) > 0 {
 		c.Trace, observed = d.hooked(ctx, client, c.Launch)
@@ -53,7 +56,8 @@ func (d *Doctor) hooked(ctx context.Context, client mcpclient.Client, launch evi
 }
 
 // hangWait is how much longer than it was seen working a silent server is left, before it is asked where it stands.
-const hangWait = 2 * time.Second
+// One that listens on a port is watched only for a browser, which it opens before it idles.
+const hangWait, listenerWait = 2 * time.Second, 400 * time.Millisecond
 
 // observeAgain makes one hooked launch of a server whose fault is still open. What it sees is added to the first
 // launch's case if it went the same way, so the hook's presence decides nothing.
@@ -69,7 +73,11 @@ func (d *Doctor) observeAgain(ctx context.Context, s *subject) {
 	}
 	why, watched := purpose{title: "to see what it does", observes: true, control: true}, *s
 	if activity := first.Trace.Activity; activity != nil {
-		why.timeout = min(first.Trace.Took-activity.IdleFor, evidence.Ms(guessWait)).Duration() + hangWait
+		wait := hangWait
+		if len(activity.Listening) > 0 && first.Trace.End == evidence.EndExplained {
+			wait = listenerWait
+		}
+		why.timeout = min(first.Trace.Took-activity.IdleFor, evidence.Ms(guessWait)).Duration() + wait
 		watched.vary.Stall = causes.Never
 	}
 	d.options.Progress(s.entry.Server.Label(), "watching what it does")

@@ -23,6 +23,9 @@ func (c conversation) misaddressed() *Finding {
 	switch {
 	case foundServer(c.heard) && !c.knowsNoGreeting() || c.Endpoint || c.Status > http.StatusNotImplemented || c.Fault == evidence.ProxyRefused:
 		return nil
+	case c.Fault == evidence.NoEndpoint && c.Compressed && c.Body == "":
+		return c.withAnswer(httpNonconforming.finding(suspected, "the event stream is compressed with gzip, which holds its events back in a buffer")).
+			help("tell whoever runs it to turn off compression for text/event-stream, in the server or the proxy in front of it")
 	case c.Fault == "" && c.Transport == evidence.SSE: // some servers hold a GET back until they have something to say
 		return c.wrongTransport()
 	case c.Fault == "":

@@ -61,6 +61,8 @@ type Failure struct {
 	Status      int    `json:"status,omitempty"`
 	Body        string `json:"body,omitempty"`
 	ContentType string `json:"contentType,omitempty"`
+	// Compressed means that the answer came packed with gzip.
+	Compressed bool `json:"compressed,omitempty"`
 	// Challenge is the WWW-Authenticate header.
 	Challenge  string `json:"challenge,omitempty"`
 	RetryAfter string `json:"retryAfter,omitempty"`

@@ -357,3 +357,21 @@ func TestRemoteEndsAtTheTimeout(t *testing.T) {
 		{name: "endless refusal", build: served("http", "/mcp", endlessBody(500, "text/plain", "oops ", filler)), want: "failed initialize http-rejected", mentions: []string{"oops"}},
 	})
 }
+
+func TestRemoteCompressedStream(t *testing.T) {
+	heldBack := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", eventStream)
+		w.Header().Set("Content-Encoding", "gzip")
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
+	const want = "failed initialize http-nonconforming"
+	checkFaults(t, []fault{
+		{name: "by its type", build: served("sse", "/sse", heldBack), flags: []string{"--timeout", "5s"}, want: want, mentions: []string{"gzip"}},
+		{name: "after a fall back", build: served("", "/sse", heldBack), client: "cursor", want: want, mentions: []string{"gzip"}},
+	})
+}

@@ -143,5 +143,5 @@ func saysMore(get, post *evidence.Exchange) bool {
 	noRoute := post.Status == http.StatusNotFound || post.Status == http.StatusMethodNotAllowed
 	turnedAway := slices.Contains([]int{http.StatusForbidden, http.StatusMisdirectedRequest, http.StatusTooManyRequests}, get.Status) ||
 		get.Status >= http.StatusInternalServerError && get.Status != http.StatusNotImplemented
-	return get.Endpoint || get.Status == http.StatusUnauthorized || noRoute && turnedAway
+	return get.Endpoint || get.Status == http.StatusUnauthorized || noRoute && (turnedAway || get.Fault == evidence.NoEndpoint && get.Compressed)
 }

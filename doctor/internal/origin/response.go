@@ -104,7 +104,7 @@ func (r *Response) Failure(fault evidence.HTTPFault, err error) *evidence.Failur
 	r.Close()
 	failure := &evidence.Failure{Fault: fault, Request: requestLine(r.answer.Request.Method, r.URL()), Status: r.answer.StatusCode,
 		Body: kept(string(r.read[:min(len(r.read), maxKept+1)])), ContentType: kept(r.Header("Content-Type")), RetryAfter: kept(r.Header("Retry-After")),
-		Challenge: kept(strings.Join(r.answer.Header.Values("WWW-Authenticate"), ", "))}
+		Compressed: r.answer.Uncompressed, Challenge: kept(strings.Join(r.answer.Header.Values("WWW-Authenticate"), ", "))}
 	if err != nil && !errors.Is(err, io.EOF) {
 		failure.Error = kept(err.Error())
 	}

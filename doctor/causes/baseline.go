@@ -33,10 +33,11 @@ const jsonValue pattern = `"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`
 func ReadTools(definitions []json.RawMessage, secrets *redact.Redactor) []Tool {
 	tools := []Tool{}
 	mask := func(value string) string {
-		if masked := secrets.Text(value); masked == value || value[0] == '"' {
+		masked := secrets.Text(value)
+		if masked == value || value[0] == '"' {
 			return masked
 		}
-		return strconv.Quote(secrets.Text(value))
+		return strconv.Quote(masked)
 	}
 	for _, raw := range definitions {
 		var tool Tool

@@ -55,10 +55,11 @@ func (in *inquiry) thrown() evidence.Operation {
 }
 
 func (in *inquiry) withThrow(f *Finding) *Finding {
-	if kind := in.thrown().Code; kind != "" {
-		f.with("observed", "the server raised "+kind)
+	thrown := in.thrown()
+	if thrown.Code != "" {
+		f.with("observed", "the server raised "+thrown.Code)
 	}
-	return f.withStack(in.thrown().Stack)
+	return f.withStack(thrown.Stack)
 }
 
 // slipOfCode is an exception that the runtime raises for a programming error, and that no author means a user to read.

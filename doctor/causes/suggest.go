@@ -28,20 +28,26 @@ func (in *inquiry) suggest(f *Finding, text string, proposal fixes.Proposal) {
 	if in.Trace.Call != nil && in.Trace.Call.Tool != "" {
 		flags = append(flags, "--call", in.Trace.Call.Tool, "--args", cmp.Or(in.Trace.Call.Values, "{}"))
 	}
-	words := TryCommand(in.Config, in.Server, flags...)
+	command := in.quote(in.tryWords(flags)...)
+	f.Commands = append(f.Commands, command)
+	f.with("try it", command)
+}
+
+// tryWords names the entry in its file, or gives it again as it stood on the command line.
+func (in *inquiry) tryWords(flags []string) []string {
+	if in.Config != "" {
+		return TryCommand(in.Config, in.Server, flags...)
+	}
 	for _, pair := range in.Server.Env {
 		flags = append(flags, "--env", pair)
 	}
 	for _, pair := range in.Server.Headers {
 		flags = append(flags, "--header", strings.Replace(pair, "=", ": ", 1))
 	}
-	if in.Config == "" && in.Server.URL != "" {
-		words = slices.Concat(words[:2], []string{in.Server.URL}, flags)
-	} else if in.Config == "" {
-		words = slices.Concat(words[:2], flags, []string{"--"}, in.Server.Argv)
+	if in.Server.URL != "" {
+		return slices.Concat([]string{"mcp-doctor", "try", in.Server.URL}, flags)
 	}
-	f.Commands = append(f.Commands, in.quote(words...))
-	f.with("try it", in.quote(words...))
+	return slices.Concat([]string{"mcp-doctor", "try"}, flags, []string{"--"}, in.Server.Argv)
 }
 
 // withSuggestions is for the trials that were left out because they need a yes.
@@ -63,8 +69,8 @@ func (in *inquiry) withLeads(f *Finding) {
 	if f.remedy != nil || f.Severity != Error {
 		return
 	}
-	if port := strconv.Itoa(in.closedPort(f)); len(in.Listeners) > 0 {
-		in.withListeners(f, port)
+	if len(in.Listeners) > 0 {
+		in.withListeners(f, strconv.Itoa(in.closedPort(f)))
 	}
 	if in.Release != nil {
 		in.withRelease(f, *in.Release)

@@ -31,8 +31,9 @@ func (p *page) sharers(s server, f causes.Finding) []server {
 	words := func(s server, f causes.Finding) string {
 		return strings.ReplaceAll(fmt.Sprint(f.Code, f.Severity, f.Message, cmp.Or(f.Fix, f.Help)), s.Case.Server.Rules.Title, "")
 	}
+	own := words(s, f)
 	return slices.DeleteFunc(slices.Clone(p.tabled), func(other server) bool {
-		return !slices.ContainsFunc(other.Findings, func(theirs causes.Finding) bool { return words(other, theirs) == words(s, f) })
+		return !slices.ContainsFunc(other.Findings, func(theirs causes.Finding) bool { return words(other, theirs) == own })
 	})
 }
 
